@@ -1,0 +1,3 @@
+from tellapart._cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""How fast errors fall: exponents, and exact and simulated error probabilities."""

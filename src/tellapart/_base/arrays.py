@@ -1,0 +1,24 @@
+"""Array types, and arithmetic that gives infinite scores their meaning."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+EPS = float(np.finfo(np.float64).eps)
+
+
+def weighted_sum(amounts: Array, weights: Floats) -> Floats:
+    """`amounts @ weights`, where nothing times an infinite weight is nothing, and +inf meeting -inf is NaN."""
+    finite = np.isfinite(weights)
+    if finite.all():
+        return np.asarray(amounts @ weights, dtype=np.float64)
+    total = np.asarray(amounts @ np.where(finite, weights, 0.0), dtype=np.float64)
+    up = (amounts[..., weights == np.inf] != 0).any(axis=-1)
+    down = (amounts[..., weights == -np.inf] != 0).any(axis=-1)
+    return np.where(up & down, np.nan, np.where(up, np.inf, np.where(down, -np.inf, total)))

@@ -1,0 +1,1 @@
+"""Proved bounds on the tails of a sum of scores, and the floor under every test."""

@@ -1,0 +1,1 @@
+"""Conic programs, and the only calls to Clarabel."""

@@ -1,0 +1,1 @@
+"""Tests with a guarantee: design, verdicts, sequential tests and change alarms."""

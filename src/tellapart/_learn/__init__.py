@@ -1,0 +1,1 @@
+"""Tests learned from training sequences: rules, tokens and estimators."""

@@ -1,0 +1,1 @@
+"""How data arise: one file per scheme."""

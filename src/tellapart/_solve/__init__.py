@@ -1,0 +1,1 @@
+"""From two regions to their hardest pair and a detector."""

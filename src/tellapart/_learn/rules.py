@@ -1,0 +1,93 @@
+"""The two rules that pick a hypothesis from training counts.
+
+Both score a sample with counts y by  Σ_s Σ_{j < y_s} ln(a_s + j/w),  where `a` is the hypothesis's estimated
+distribution. With w = ∞ that is the likelihood: the rule `plugin`, eq. 9 of Liu, Liang and Cui. With a finite
+w it is the Dirichlet-multinomial probability under parameters w·a, less a term that no hypothesis changes.
+
+Every function works over any leading axes, so that many training sets and samples go through at once.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from tellapart._base.arrays import Array, Bools, Floats
+from tellapart._base.errors import InputError
+from tellapart._base.names import unknown_name
+from tellapart._base.vectors import as_number
+from tellapart._learn.smoothing import smoothed
+
+RULES = ("dirichlet", "plugin")
+Smoothing: TypeAlias = float | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class FittedRule:
+    """`probabilities` is a, of shape (..., hypotheses, symbols); `strength` is w, of shape (...)."""
+
+    probabilities: Floats
+    strength: Floats
+
+
+def check_rule(rule: Any, smoothing: Any = "auto") -> tuple[str, Smoothing]:
+    """The two options, as `fit_rule` takes them."""
+    if not isinstance(rule, str) or rule not in RULES:
+        raise unknown_name("rule", rule, RULES)
+    if not isinstance(smoothing, str):
+        return rule, as_number(smoothing, "The smoothing", low=0, high=1e100)
+    if smoothing != "auto":
+        raise InputError(f'The smoothing must be "auto" or a number of at least 0, not {smoothing!r}.')
+    return rule, "auto"
+
+
+def fit_rule(training: Array, known: Bools, *, rule: str, smoothing: Smoothing) -> FittedRule:
+    """Fit to `training`, of shape (..., hypotheses, symbols), in which no row is all zero.
+
+    A row holds training counts, or the distribution itself where `known`, of shape (hypotheses,), says so.
+    `plugin` is the published rule, and ignores `smoothing`.
+    """
+    amounts = np.asarray(training, dtype=np.float64)
+    likelihood = rule == "plugin" or known.all()
+    if not likelihood:
+        amounts = smoothed(amounts, known) if smoothing == "auto" else amounts + smoothing * ~known[:, None]
+    totals = amounts.sum(axis=-1)
+    # One w for all: with each hypothesis's own total, unequal training costs a quarter of the exponent.
+    strength = np.where(known | likelihood, np.inf, totals).min(axis=-1)
+    return FittedRule(amounts / totals[..., None], np.asarray(strength))
+
+
+def symbol_scores(probabilities: Array, strength: Array | float, counts: Array) -> Floats:
+    """What each symbol adds to a score, entry by entry under broadcasting. Counts may be fractional."""
+    if np.isinf(strength).all():
+        return np.asarray(xlogy(counts, probabilities))
+    alpha = probabilities * strength
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        terms = gammaln(alpha + counts) - gammaln(alpha) - counts * np.log(strength)
+        if (large := alpha > 1e4).any():  # there the two gammaln cancel, and Stirling's series does not
+            excess = (alpha + counts - 0.5) * np.log1p(counts / alpha) - counts
+            series = xlogy(counts, probabilities) + excess - counts / (12 * alpha * (alpha + counts))
+            terms = np.where(large, series, terms)
+    return np.where(counts > 0, terms, 0.0)
+
+
+def scores(fitted: FittedRule, samples: Array) -> Floats:
+    """Scores (..., hypotheses) of counts (..., symbols). The largest wins, and -inf rules a hypothesis out.
+
+    The leading axes of `samples` broadcast against those of `fitted`.
+    """
+    counts = np.asarray(samples, dtype=np.float64)[..., None, :]
+    terms = symbol_scores(fitted.probabilities, fitted.strength[..., None, None], counts)
+    return np.asarray(terms.sum(axis=-1))
+
+
+def tie_margin(score: Array) -> Floats:
+    """Another score closer to this one than its margin ties with it: the difference is round-off."""
+    return np.where(np.isfinite(score), 1e-10 + 1e-13 * np.abs(score), 0.0)
+
+
+def winners(all_scores: Floats) -> Bools:
+    """Which hypotheses share the best score, along the last axis. When every one is ruled out, all do."""
+    best = all_scores.max(axis=-1, keepdims=True)
+    return np.asarray(all_scores >= best - tie_margin(best))

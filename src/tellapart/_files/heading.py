@@ -1,0 +1,155 @@
+"""Finding the header among the first rows, under any title and above any row of units."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+
+from tellapart._files.numbers import readings
+from tellapart._files.separator import is_comment
+from tellapart._files.source import Row
+from tellapart._files.words import Lookup, is_missing, key
+
+_DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}\b.*")
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,7}[23]?|1/\w+")
+_SAMPLE_CELLS = 4000
+
+
+@dataclass(frozen=True)
+class Heading:
+    """`names` is None without a header. `body` is the rows of the head that follow line `last_line`."""
+
+    names: list[str] | None
+    width: int
+    last_line: int
+    body: list[Row]
+    skipped: list[int]
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def is_value(cell: str) -> bool:
+    return cell.isdigit() or bool(readings(cell.strip().removesuffix("%")) or _DATE.fullmatch(cell.strip()))
+
+
+def find_heading(head: Sequence[Row], lookup: Lookup | None, asked: Callable[[str], bool]) -> Heading:
+    """The header is the row above the first that looks like those further down.
+
+    `asked` knows the names that the user gave to columns, which settle any doubt.
+    """
+    rows = [row for row in head if filled(row) and not _is_remark(row, asked, lookup)]
+    if not rows:
+        return Heading(None, 0, 0, [], [])
+    lower = rows[len(rows) // 2 :]
+    width = Counter(len(row.cells) for row in lower).most_common(1)[0][0]
+    header, units = _find_header(rows, lower[-max(_SAMPLE_CELLS // width, 3) :], width, lookup, asked)
+    if header is None:
+        start = next(at for at, row in enumerate(rows) if not _is_title(row, width) or row is rows[-1])
+        return Heading(None, width, rows[start].line - 1, rows[start:], [row.line for row in rows[:start]])
+    names = [cell.strip() for cell in rows[header].cells]
+    body = rows[header + units + 1 :]
+    if len(names) == width - 1 and all(row.cells[-1].strip() for row in body) and _named_rows(body):
+        names = ["", *names]  # R leaves the column of row names out of the header
+    elif len(names) < width and not any(cell.strip() for row in body for cell in row.cells[len(names) :]):
+        names += [""] * (width - len(names))
+    skipped = [row.line for at, row in enumerate(rows[: header + units + 1]) if at != header]
+    return Heading(names, len(names), rows[header + units].line, body, skipped)
+
+
+def _named_rows(body: list[Row]) -> bool:
+    first = [row.cells[0] for row in body]
+    numbered = first == [str(number) for number in range(1, len(body) + 1)]
+    return numbered or (len(set(first)) == len(first) and not any(map(is_value, first)))
+
+
+def _is_remark(row: Row, asked: Callable[[str], bool], lookup: Lookup | None) -> bool:
+    first = row.cells[0].strip()
+    return is_comment(first) and not asked(first) and not (lookup and lookup.is_word(first))
+
+
+def _is_title(row: Row, width: int) -> bool:
+    first = next(cell.strip() for cell in row.cells if cell.strip())
+    if is_value(first):
+        return False
+    return ":" in first or len(first.split()) > 2 if width == 1 else filled(row) == 1 and " " in first
+
+
+def _find_header(
+    rows: list[Row], lower: list[Row], width: int, lookup: Lookup | None, asked: Callable[[str], bool]
+) -> tuple[int | None, int]:
+    """The header's place among `rows`, and how many rows of units follow it."""
+
+    def is_name(cell: str) -> bool:
+        return lookup is not None and lookup.is_word(cell)
+
+    def usual(column: int, test: Callable[[str], bool]) -> bool:
+        cells = [cell for row in lower for cell in row.cells[column : column + 1] if cell.strip()]
+        return 2 * sum(map(test, cells)) > len(cells)
+
+    # What each telling column holds further down: numbers or dates, or declared names.
+    holds = {c: test for c in range(width) for test in (is_name, is_value) if usual(c, test)}
+
+    def telling(row: Row) -> list[tuple[str, Callable[[str], bool]]]:
+        return [(row.cells[c].strip(), test) for c, test in holds.items() if c < len(row.cells)]
+
+    def is_heading(row: Row) -> bool:
+        cells = [(cell, test) for cell, test in telling(row) if cell]
+        if any(test(cell) for cell, test in cells):
+            return False
+        spoiled = [
+            is_missing(cell) or (test is is_name and _misspelled(cell, lookup)) for cell, test in cells
+        ]
+        return not spoiled or not all(spoiled) or any(map(asked, row.cells))
+
+    def is_data(row: Row) -> bool:
+        cells = telling(row)
+        return bool(holds) and len(row.cells) >= width and all(test(cell) for cell, test in cells if cell)
+
+    def rank(at: int) -> tuple[int, int, bool, int]:
+        row = rows[at]
+        hits = sum(asked(cell) or is_name(cell) for cell in row.cells)
+        gaps = sum(rows[i].line - rows[i - 1].line > 1 for i in range(1, at + 1))
+        fits = min(filled(row), width) if len(row.cells) <= width or (width > 1 and gaps) else width - 1
+        return hits, fits, not _is_title(row, width), gaps
+
+    top = rows[:50]
+    numbered = next((at for at, row in enumerate(top[:10]) if _lists_numbered_names(row, lookup)), None)
+    if numbered is not None:
+        return numbered, 0
+    first_data = next((at for at, row in enumerate(top) if is_data(row) and not is_heading(row)), len(top))
+    candidates = [at for at in range(first_data) if is_heading(top[at])]
+    if not holds:
+        candidates = [at for at in candidates[:10] if rank(at)[0]] or candidates[: max(len(top) // 2, 1)][:10]
+        candidates = [max(candidates, key=lambda at: rank(at)[:3])]
+    elif width > 1 and not any(filled(top[at]) > 1 for at in candidates):
+        # Lines such as "Rows,32" look like data, until a full header follows them.
+        later = (at for at in range(first_data, min(len(top) - 1, 20)) if filled(top[at]) >= width)
+        apart = (at for at in later if at and top[at].line - top[at - 1].line > 1 and is_heading(top[at]))
+        candidates += islice(apart, 1)
+    if not candidates:
+        return None, 0
+    header = max(candidates, key=rank)
+    if filled(top[header]) == 1 and not rank(header)[0] and _is_title(top[header], width):
+        return (header if width == 1 or not top[header].cells[0].strip() else None), 0
+    below = [cell for row in top[header + 1 : header + 2] for cell, _ in telling(row) if cell]
+    bracketed = all(cell[0] in "([" for cell in below)
+    units = header + 1 in candidates and (bracketed or len(below) > 1) and all(map(_UNIT.fullmatch, below))
+    return header, int(units and bool(below))
+
+
+def _misspelled(cell: str, lookup: Lookup | None) -> bool:
+    names = [key(str(name)) for name in islice(lookup.names if lookup else (), 1000)]
+    return bool(get_close_matches(key(cell)[:100], names, n=1, cutoff=0.75))
+
+
+def _lists_numbered_names(row: Row, lookup: Lookup | None) -> bool:
+    """Whether a row is a header such as "sample,1,2,3,4,5,6", whose names are numbers."""
+    if lookup is None or not 2 <= len(lookup.names) <= filled(row):
+        return False
+    size, numbers = len(lookup.names), [cell for cell in row.cells if is_value(cell)]
+    in_order = len(numbers) == size and all(lookup.find(cell) == at for at, cell in enumerate(numbers))
+    return in_order and (size > 3 or not is_value(row.cells[0]))

@@ -26,6 +26,9 @@ class Cells:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
 
+    def __len__(self) -> int:
+        return len(self._texts)
+
     def texts(self, rows: Ints) -> list[str]:
         return [self._texts[row] for row in rows.tolist()]
 
@@ -120,8 +123,18 @@ def _refuse(wrong: Array, values: Floats, reason: str) -> None:
 class CountsOrBlanks(Numbers):
     """Counts in a cross-table, where a pivot table leaves blank what never occurred."""
 
+    met_blank = False
+
     def parse(self, text: str) -> float:
+        self.met_blank |= not text.strip()
         return super().parse(text) if text.strip() else 0.0
+
+
+class Texts(Field):
+    """Cells as they are written."""
+
+    def read(self, cells: Cells) -> Array:
+        return np.array(cells.texts(np.arange(len(cells))), object)
 
 
 class Symbols(Field):

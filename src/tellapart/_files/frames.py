@@ -18,6 +18,9 @@ class SeriesCells(Cells):
     def __init__(self, series: pl.Series) -> None:
         self._series = series
 
+    def __len__(self) -> int:
+        return len(self._series)
+
     def texts(self, rows: Ints) -> list[str]:
         return _as_text(self._series.gather(rows))
 

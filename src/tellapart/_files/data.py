@@ -21,6 +21,8 @@ from tellapart._files.table import Rows, Table, open_table
 from tellapart._files.times import DatePeriods, NumberPeriods
 from tellapart._files.words import Lookup
 
+_USUAL_HEADERS = ("result", "outcome", "observation", "symbol", "value", "reading", "count", "counts")
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -43,7 +45,9 @@ class Batch:
 def open_data(path: FilePath, scheme: Any, options: TableOptions, *, live: bool = False) -> Iterator["Data"]:
     _check_options(scheme, options)
     lookup = Lookup(scheme.names)
-    with open_table(path, lookup, options.columns(), sheet=options.sheet, live=live) as table:
+    with open_table(
+        path, lookup, [*options.columns(), *_USUAL_HEADERS], sheet=options.sheet, live=live
+    ) as table:
         yield Data(table, scheme.kind, lookup, options)
 
 

@@ -150,7 +150,7 @@ class Symbols(Field):
             require_filled(text)
             names = self.lookup.names
             message = str(unknown_name(names.what, tidy(text)[:60], names))
-            raise BadCell(message[0].lower() + message[1:].removesuffix("."))
+            raise BadCell(message[0].lower() + message[1:])
         return at
 
     def read(self, cells: Cells) -> Ints:

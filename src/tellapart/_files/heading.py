@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 
-from tellapart._files.numbers import readings
 from tellapart._files.separator import is_comment
 from tellapart._files.source import Row
-from tellapart._files.words import Lookup, is_missing, key
+from tellapart._files.words import Lookup, is_datum, is_missing, is_value, key, lower_half
 
-_DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}\b.*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,7}[23]?|1/\w+")
 _SAMPLE_CELLS = 4000
 
@@ -32,10 +30,6 @@ def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
-def is_value(cell: str) -> bool:
-    return cell.isdigit() or bool(readings(cell.strip().removesuffix("%")) or _DATE.fullmatch(cell.strip()))
-
-
 def find_heading(head: Sequence[Row], lookup: Lookup | None, asked: Callable[[str], bool]) -> Heading:
     """The header is the row above the first that looks like those further down.
 
@@ -44,7 +38,7 @@ def find_heading(head: Sequence[Row], lookup: Lookup | None, asked: Callable[[st
     rows = [row for row in head if filled(row) and not _is_remark(row, asked, lookup)]
     if not rows:
         return Heading(None, 0, 0, [], [])
-    lower = rows[len(rows) // 2 :]
+    lower = lower_half(rows, lambda row: any(is_datum(cell, lookup) for cell in row.cells[:50]))
     width = Counter(len(row.cells) for row in lower).most_common(1)[0][0]
     header, units = _find_header(rows, lower[-max(_SAMPLE_CELLS // width, 3) :], width, lookup, asked)
     if header is None:
@@ -93,6 +87,8 @@ def _find_header(
     # What each telling column holds further down: numbers or dates, or declared names.
     holds = {c: test for c in range(width) for test in (is_name, is_value) if usual(c, test)}
 
+    used = {c for row in lower for c, cell in enumerate(row.cells) if cell.strip()}
+
     def telling(row: Row) -> list[tuple[str, Callable[[str], bool]]]:
         return [(row.cells[c].strip(), test) for c, test in holds.items() if c < len(row.cells)]
 
@@ -113,7 +109,8 @@ def _find_header(
         row = rows[at]
         hits = sum(asked(cell) or is_name(cell) for cell in row.cells)
         gaps = sum(rows[i].line - rows[i - 1].line > 1 for i in range(1, at + 1))
-        fits = min(filled(row), width) if len(row.cells) <= width or (width > 1 and gaps) else width - 1
+        named = sum(bool(cell.strip()) for c, cell in enumerate(row.cells) if c in used)
+        fits = named if len(row.cells) <= width or (width > 1 and gaps) else named - 1
         return hits, fits, not _is_title(row, width), gaps
 
     top = rows[:50]

@@ -6,6 +6,7 @@ from tellapart._base.errors import InputError
 from tellapart._base.names import unknown_name
 from tellapart._base.text import quoted
 from tellapart._files import roles
+from tellapart._files.numbers import parse_number
 from tellapart._files.table import Table
 from tellapart._files.words import Lookup, is_total, key
 
@@ -37,7 +38,8 @@ class Chooser:
     ) -> None:
         self._table, self._kind, self._lookup = table, kind, lookup
         self._column, self._count = column, count
-        self._free = [c for c in free if c not in (column, count) and table.sample(c)]
+        self._even_empty = [c for c in free if c not in (column, count)]
+        self._free = [c for c in self._even_empty if table.sample(c)]
         self._size, self._what = len(lookup.names), lookup.names.what
         self._noun = "values" if kind == "gaussian" else "counts"
 
@@ -76,7 +78,7 @@ class Chooser:
         table = self._table
         if self._column is not None:
             return self._long(self._column)
-        headed = roles.named_columns(table, self._lookup, self._free) if self._count is None else {}
+        headed = roles.named_columns(table, self._lookup, self._even_empty) if self._count is None else {}
         headed = {
             at: c
             for at, c in headed.items()
@@ -86,6 +88,10 @@ class Chooser:
         words = [c for c in listed if not roles.holds_numbers(table, c)]
         if len(headed) == self._size or (headed and not words):
             return self._wide(headed)
+        if len(words) > 1 and not table.has_header and len(table.sample(words[0])) == 1:
+            raise table.error(
+                "there is one row, of names: put counts under it, or one observation on each line"
+            )
         if words:
             return self._long(self._only(words, f"{self._what}s", "--column"))
         return self._without_words(listed)
@@ -136,18 +142,14 @@ class Chooser:
         table = self._table
         if self._count is not None:
             return Layout(names=names, amount=self._count)
-        counts = [c for c in self._free if c != names and roles.named_count(table, c)]
+        counts = [c for c in self._even_empty if c != names and roles.named_count(table, c)]
         counts = [c for c in counts if not roles.numbers_rows(table, c)]
         amounts = counts or self._amounts(but=names)
         cells = [key(cell) for cell in table.sample(names)]
         each_once = 1 < len(cells) == len(set(cells))
-        if each_once and not amounts and self._column is None:
-            # Shares or rates beside each name: reading them says that they are not counts.
-            amounts = [
-                c
-                for c in roles.number_columns(table, self._free)
-                if c != names and not roles.names_a_thing(table, c)
-            ]
+        shares = any(self._are_shares(c) for c in self._free if c != names)
+        if each_once and not amounts and self._column is None and (shares or len(cells) == self._size > 7):
+            raise table.error(f"each {self._what} is listed once, but no column holds whole counts: add one")
         if counts or self._kind == "gaussian" or (amounts and each_once):
             return Layout(names=names, amount=self._only(amounts, self._noun, "--count-column"))
         if amounts and self._column is None:
@@ -156,6 +158,10 @@ class Chooser:
                 f"or --column {table.title(names)} if each row is one observation"
             )
         return Layout(names=names)
+
+    def _are_shares(self, column: int) -> bool:
+        total = sum(parse_number(cell.removesuffix("%")) or 0 for cell in self._table.sample(column))
+        return abs(total - 1) < 0.02 or abs(total - 100) < 2
 
     def _wide(self, headed: dict[int, int]) -> Layout:
         table, used = self._table, set(headed.values())

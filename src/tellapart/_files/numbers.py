@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 _SIGNED = re.compile(r"\((?P<bracketed>[\d., ']+)\)|(?P<trailing>[\d., ']+)-")
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{2,3}})*[{group} ']\d{{3}}|\d+|(?=[{mark}]\d))"
+        rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{2,3}})*[{group} ']\d{{3}}(?![eE])|\d+|(?=[{mark}]\d))"
         rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
     )
     for mark, group in (".,", ",.")

@@ -17,12 +17,12 @@ from tellapart._base.saved import FilePath
 from tellapart._base.text import listing, quoted, shown
 from tellapart._files.decoding import reading
 from tellapart._files.fields import BadCell, Cells, Field, Numbers
-from tellapart._files.heading import filled, find_heading, is_value
+from tellapart._files.heading import filled, find_heading
 from tellapart._files.numbers import likely_mark, marks_shown, parse_number
 from tellapart._files.separator import SPACES, is_comment
 from tellapart._files.source import Block, Request, Row, Source
 from tellapart._files.text_source import FIRST_BYTES, TextSource
-from tellapart._files.words import Lookup, is_total, key, mentions_total
+from tellapart._files.words import Lookup, is_datum, is_total, is_value, key, mentions_total
 
 
 class Rows(NamedTuple):
@@ -57,7 +57,7 @@ def open_table(
 
     def ready(head: list[Row]) -> bool:
         body = find_heading(head, lookup, asked).body
-        known = [is_value(c) or bool(lookup and lookup.is_word(c)) for row in body[-1:] for c in row.cells]
+        known = [is_datum(c, lookup) for row in body[-1:] for c in row.cells]
         return any(known) and (all(known) or (len(head) > 1 and len(head[-2].cells) == len(known)))
 
     def guarded(read: Callable[[int], bytes]) -> Callable[[int], bytes]:
@@ -158,7 +158,9 @@ class Table:
             self.place(line) if line else "",
             "" if column is None else f"column {self.title(column)}",
         ]
-        return InputError(f"{', '.join(filter(None, where))}: {reason}{'' if reason.endswith('?') else '.'}")
+        return InputError(
+            f"{', '.join(filter(None, where))}: {reason}{'' if reason.endswith(('?', '.')) else '.'}"
+        )
 
     def read(self, fields: Sequence[Field], *, tally: bool = False) -> Iterator[Rows]:
         """The data rows, once. With `tally`, the order of rows within a batch is not kept."""

@@ -15,6 +15,8 @@ from tellapart._files.numbers import parse_number
 _UNITS = {"year": "Y", "month": "M", "week": "D", "day": "D", "hour": "h", "minute": "m", "second": "s"}
 _YEAR_FIRST = re.compile(r"(\d{4})[-./](\d\d?)[-./](\d\d?)(?!\d)(.*)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-./])(\d\d?)\2(\d{4})(?!\d)(.*)")
+_MONTH_NAMED = re.compile(r"(?:(\d\d?)[ .-]+)?([A-Za-z]{3,9})[ .-]+(?:(\d\d?),? )?(\d{4})(?!\d)(.*)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(r"[ T,]+(\d\d?)(:\d\d.*?) ?([AP]M)?", re.IGNORECASE)
 _MONDAY = 4  # the first after NumPy's day 0
 
@@ -24,7 +26,8 @@ class NumberPeriods(Numbers):
 
     def __init__(self, column: int, period: str) -> None:
         super().__init__(column)
-        length = 1.0 if period.lower().removesuffix("s") == "year" else parse_number(period)
+        self._years = period.lower().removesuffix("s") == "year"
+        length = 1.0 if self._years else parse_number(period)
         if length is None or length <= 0:
             raise InputError(
                 f"The times are plain numbers, so --period must be a number above 0 in the same unit, "
@@ -35,6 +38,8 @@ class NumberPeriods(Numbers):
     def read(self, cells: Cells) -> Floats:
         with np.errstate(over="ignore"):
             periods = super().read(cells) / self.length
+        if self._years and (periods > 9999).any():
+            raise BadCell("this is not a year: format the column as dates", int((periods > 9999).argmax()))
         if (far := np.abs(periods) > 1e14).any():
             raise BadCell("the time is over 1e14 periods from 0: give a longer --period", int(far.argmax()))
         return np.floor(periods + np.abs(periods) * 1e-15)  # 0.3 / 0.1 falls just short of 3
@@ -64,6 +69,8 @@ class DatePeriods(Field):
     def _seconds(self, text: str) -> float:
         require_filled(text)
         written = text = text.strip()[:60]
+        if (date := _MONTH_NAMED.fullmatch(text)) and (month := date[2][:3].lower()) in _MONTHS:
+            text = f"{date[4]}-{_MONTHS.index(month) + 1}-{date[1] or date[3]}{date[5]}"
         if date := _YEAR_LAST.fullmatch(text):
             if self._day_first is None:
                 raise BadCell(

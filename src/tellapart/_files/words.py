@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TypeVar
 
 from tellapart._base.names import Names
-from tellapart._files.numbers import parse_number
+from tellapart._files.numbers import parse_number, readings
+
+Row = TypeVar("Row")
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "inf", "-inf", "infinity"))
 
 # Written so that both Python's and Polars' regular expressions read it.
 TOTAL_WORDS = "(?:sub-?)?totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計"
+_DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}(?:[ T]+\d\d?:[\d:.+Z-]+(?: [AP]M)?)?")
 _TOTAL = re.compile(f"(?:grand )?(?:{TOTAL_WORDS}):?")
 _MENTIONS_TOTAL = re.compile(rf"\b(?:{TOTAL_WORDS})\b")
 
@@ -37,6 +41,22 @@ def mentions_total(text: str) -> bool:
 def is_missing(text: str) -> bool:
     """Whether a cell is one of the ways of saying that there is no value, such as NA or #DIV/0!."""
     return key(text) in MISSING or (text.startswith("#") and text.endswith(("!", "?")))
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date."""
+    return cell.isdigit() or bool(readings(cell.strip().removesuffix("%")) or _DATE.fullmatch(cell.strip()))
+
+
+def is_datum(cell: str, lookup: "Lookup | None") -> bool:
+    return is_value(cell) or (lookup is not None and lookup.is_word(cell))
+
+
+def lower_half(rows: list[Row], holds_data: Callable[[Row], bool]) -> list[Row]:
+    """Some rows that are surely data: the later of those that seem so, clear of any title."""
+    likely = list(filter(holds_data, rows))
+    rows = likely if 10 * len(likely) >= len(rows) else rows
+    return rows[len(rows) // 2 :]
 
 
 class Lookup:

@@ -8,7 +8,7 @@ Every function works over any leading axes, so that many training sets and sampl
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -17,7 +17,7 @@ from tellapart._base.arrays import Array, Bools, Floats
 from tellapart._base.errors import InputError
 from tellapart._base.names import unknown_name
 from tellapart._base.vectors import as_number
-from tellapart._learn.smoothing import smoothed
+from tellapart._learn.smoothing import Training, borrowed_counts
 
 RULES = ("dirichlet", "plugin")
 Smoothing: TypeAlias = float | Literal["auto"]
@@ -42,20 +42,52 @@ def check_rule(rule: Any, smoothing: Any = "auto") -> tuple[str, Smoothing]:
     return rule, "auto"
 
 
+class Estimate(NamedTuple):
+    """A trained hypothesis's probabilities are (counts + added) / total, and a known one's are its own.
+
+    Where `neutral` is positive, it is instead the probability under every trained hypothesis.
+    """
+
+    added: Floats  # (..., symbols)
+    neutral: Floats  # (..., symbols)
+    totals: Floats  # (..., hypotheses)
+    strength: Floats  # (...)
+
+
+def estimate(training: Training, known: Bools, *, rule: str, smoothing: Smoothing) -> Estimate:
+    """The rule's a and w, in a form that suits sparse counts as well as dense ones."""
+    likelihood = rule == "plugin" or known.all()
+    borrows = not likelihood and smoothing == "auto"
+    if borrows:
+        added = borrowed_counts(training)
+    else:
+        added = np.full(training.totals.shape, 0.0 if likelihood else smoothing)
+    totals = np.ones((*training.lengths.shape[:-1], len(known)))
+    totals[..., ~known] = training.lengths + added.sum(axis=-1, keepdims=True)
+    # One w for all: with each hypothesis's own total, unequal training costs a quarter of the exponent.
+    strength = np.where(known | likelihood, np.inf, totals).min(axis=-1)
+    # Else each symbol that nobody has seen would be a vote for whichever source had the least training.
+    unseen = borrows & (training.totals + training.stated == 0)
+    neutral = unseen * added / totals.max(axis=-1, keepdims=True)
+    return Estimate(added, neutral, totals, np.asarray(strength))
+
+
 def fit_rule(training: Array, known: Bools, *, rule: str, smoothing: Smoothing) -> FittedRule:
     """Fit to `training`, of shape (..., hypotheses, symbols), in which no row is all zero.
 
     A row holds training counts, or the distribution itself where `known`, of shape (hypotheses,), says so.
     `plugin` is the published rule, and ignores `smoothing`.
     """
-    amounts = np.asarray(training, dtype=np.float64)
-    likelihood = rule == "plugin" or known.all()
-    if not likelihood:
-        amounts = smoothed(amounts, known) if smoothing == "auto" else amounts + smoothing * ~known[:, None]
-    totals = amounts.sum(axis=-1)
-    # One w for all: with each hypothesis's own total, unequal training costs a quarter of the exponent.
-    strength = np.where(known | likelihood, np.inf, totals).min(axis=-1)
-    return FittedRule(amounts / totals[..., None], np.asarray(strength))
+    amounts = np.array(training, dtype=np.float64)
+    amounts[..., known, :] /= amounts[..., known, :].sum(axis=-1, keepdims=True)
+    counts = amounts[..., ~known, :]
+    symbols = np.tile(np.arange(counts.shape[-1]), counts.shape[-2])
+    cells = counts.reshape(*counts.shape[:-2], len(symbols))
+    summary = Training(counts.sum(-1), counts.sum(-2), amounts[..., known, :].sum(-2), cells, symbols)
+    added, neutral, totals, strength = estimate(summary, known, rule=rule, smoothing=smoothing)
+    trained = (counts + added[..., None, :]) / totals[..., ~known, None]
+    amounts[..., ~known, :] = np.where(neutral[..., None, :] > 0, neutral[..., None, :], trained)
+    return FittedRule(amounts, strength)
 
 
 def symbol_scores(probabilities: Array, strength: Array | float, counts: Array) -> Floats:

@@ -1,23 +1,58 @@
 """The smoothing "auto": each source borrows from the pooled frequencies as much as the counts justify."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import digamma
 
-from tellapart._base.arrays import Bools, Floats
+from tellapart._base.arrays import Array, Floats
 
 
-def smoothed(training: Floats, known: Bools) -> Floats:
-    """Counts (..., hypotheses, symbols) plus s × the pooled frequencies. Known rows stay as they are."""
-    counts = training[..., ~known, :]
-    lengths = counts.sum(axis=-1, keepdims=True)
-    total = lengths.sum(axis=-2, keepdims=True)
-    pooled = counts.sum(axis=-2, keepdims=True) + 0.5 / counts.shape[-1]
-    pooled += training[..., known, :].sum(axis=-2, keepdims=True) * total / counts.shape[-2]
+class Training(NamedTuple):
+    """What smoothing needs to know of the training data, whether they are dense or sparse.
+
+    Along the last axis: `lengths` has an entry per trained source; `totals` (of the training counts) and
+    `stated` (of the known distributions) one per symbol; `cells` and `cell_symbols` one per count.
+    """
+
+    lengths: Floats
+    totals: Floats
+    stated: Floats
+    cells: Floats
+    cell_symbols: Array
+
+
+def borrowed_counts(training: Training) -> Floats:
+    """What every trained source adds to its counts, per symbol: s × the pooled frequencies."""
+    total = training.lengths.sum(axis=-1, keepdims=True)
+    # One more of each symbol seen evens out the rare ones. A known source weighs as an average trained one.
+    pooled = training.totals + np.minimum(training.totals, 1) + 0.5 / training.totals.shape[-1]
+    pooled += training.stated * total / training.lengths.shape[-1]
     pooled /= pooled.sum(axis=-1, keepdims=True)
+    # The pool holds each source's own counts, which makes it look closer to each than it is: hence a half.
+    return np.asarray(0.5 * _likeliest_mass(training, pooled[..., training.cell_symbols]) * pooled)
+
+
+def _likeliest_mass(training: Training, shares: Floats) -> Floats:
+    """The s, at most the total count, at which the marginal likelihood of the counts stops rising."""
+    cells, repeats = training.cells, np.ones(1)
+    if cells.ndim == 1 and len(cells) > 500:
+        cells, shares, repeats = _distinct(cells, shares)
+    total = training.lengths.sum(axis=-1, keepdims=True)
     low, high = np.log(np.minimum(total, 0.5)), np.log(total)
     for _ in range(12):
         s = np.exp((low + high) / 2)
-        gain = (pooled * (digamma(counts + s * pooled) - digamma(s * pooled))).sum(axis=-1, keepdims=True)
-        rising = (gain - digamma(lengths + s) + digamma(s)).sum(axis=-2, keepdims=True) > 0
+        gain = repeats * shares * (digamma(cells + s * shares) - digamma(s * shares))
+        loss = digamma(training.lengths + s) - digamma(s)
+        rising = gain.sum(axis=-1, keepdims=True) > loss.sum(axis=-1, keepdims=True)
         low, high = np.where(rising, np.log(s), low), np.where(rising, high, np.log(s))
-    return np.asarray(training + np.exp(high) * pooled * ~known[:, None])
+    return np.asarray(np.exp(high))
+
+
+def _distinct(cells: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pair once, to seven figures, with how often it occurs. Real counts make few distinct pairs."""
+    pairs = np.empty((len(cells), 2), np.float32)
+    pairs[:, 0], pairs[:, 1] = np.minimum(cells, 1e38), np.maximum(shares, 1e-37)
+    packed, repeats = np.unique(pairs.view(np.int64), return_counts=True)
+    unpacked = packed.view(np.float32).astype(np.float64)
+    return unpacked[::2], unpacked[1::2], repeats.astype(np.float64)

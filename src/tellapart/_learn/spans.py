@@ -1,0 +1,206 @@
+"""Kernels that find the tokens of a batch of texts, each as a span of bytes in one canonical buffer."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from tellapart._base.arrays import Array, Ints
+from tellapart._base.compiled import kernel
+from tellapart._learn import folding
+from tellapart._learn.folding import ALONE, FILLED, LENGTH_SHIFT, LETTER, MARK, NEEDS_CONTEXT, SPACE
+
+PADDING = 16  # a buffer is read and written in whole words, so it runs this far past its last token
+_BLANK, _AMBIGUOUS, _FOREIGN = 1, 2, 0
+
+_BASES = np.full(256, _FOREIGN, np.uint8)
+_BASES[list(b" \t\r\n")] = _BLANK
+_BASES[list(b"RYSWKMBDHVNXryswkmbdhvnx-.*?")] = _AMBIGUOUS
+_BASES[list(b"ACGTUacgtu")] = list(b"ACGTT" * 2)
+
+
+class Spans(NamedTuple):
+    """Token i is data[starts[i]:ends[i]], and text j has the tokens from offsets[j] to offsets[j + 1]."""
+
+    data: Array
+    starts: Ints
+    ends: Ints
+    offsets: Ints
+
+
+class NotABase(Exception):
+    """The arguments are which text holds a character that DNA cannot, and where."""
+
+
+def text_spans(texts: Sequence[str], ngram: int, *, words: bool) -> Spans:
+    """The n-grams of words, joined by single spaces, or of characters, with each run of spaces as one."""
+    points, limits = _code_points(texts)
+    if points.itemsize > 1:
+        awkward = _needing_context(points, limits)
+        if len(awkward):
+            texts = list(texts)
+            for at in awkward:
+                texts[at] = folding.fold(texts[at])
+            points, limits = _code_points(texts)
+            if points.itemsize > 1:
+                _needing_context(points, limits)
+    data = np.empty(len(points) * (points.itemsize + 1) + PADDING, np.uint8)
+    units = np.empty(len(points) + 1, np.int64)
+    offsets = (_words if words else _characters)(points, limits, folding.TABLE, data, units)
+    return Spans(data, *_ngrams(units, offsets, ngram, int(words)))
+
+
+def dna_spans(texts: Sequence[str], k: int) -> Spans:
+    """The k-mers that hold no ambiguous base."""
+    joined = "".join(texts)
+    letters = np.frombuffer(joined.encode() if joined.isascii() else _ascii_only(joined), np.uint8)
+    limits = offsets_of(texts)
+    data = np.empty(len(letters) + PADDING, np.uint8)
+    starts, offsets, foreign = _kmers(letters, limits, _BASES, k, data)
+    if foreign >= 0:
+        text = int(np.searchsorted(limits, foreign, side="right")) - 1
+        raise NotABase(text, int(foreign - limits[text]))
+    return Spans(data, starts, starts + k, offsets)
+
+
+def fixed_spans(values: Array, offsets: Ints, ngram: int) -> Spans:
+    """The n-grams of an array of numbers, in which each sequence starts at one of `offsets`."""
+    data = np.concatenate([values.view(np.uint8), np.zeros(PADDING, np.uint8)])
+    return Spans(data, *_ngrams(np.arange(len(values) + 1) * values.itemsize, offsets, ngram, 0))
+
+
+def offsets_of(parts: Sequence[Any]) -> Ints:
+    """Where each part starts when they are joined, and where the last one ends."""
+    offsets = np.zeros(len(parts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=offsets[1:])
+    return offsets
+
+
+def _ascii_only(text: str) -> bytes:
+    return bytes(ord(c) if c.isascii() else 32 if c.isspace() else 0 for c in text)
+
+
+def _code_points(texts: Sequence[str]) -> tuple[Array, Ints]:
+    joined = "".join(texts)
+    if joined.isascii():
+        return np.frombuffer(joined.encode(), np.uint8), offsets_of(texts)
+    return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), offsets_of(texts)
+
+
+def _needing_context(points: Array, limits: Ints) -> Ints:
+    """Which texts the table alone cannot fold. Every character gets its entry on the way."""
+    awkward, filled = _survey(points, limits, folding.TABLE)
+    if not filled:
+        folding.fill(np.unique(points[folding.TABLE[points] == 0]).tolist())
+        awkward, _ = _survey(points, limits, folding.TABLE)
+    return np.flatnonzero(awkward)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _store(typing: Any, data: Any, at: Any, word: Any) -> Any:
+    """Write eight bytes at any position of a byte array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        target = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(64).as_pointer())
+        builder.store(arguments[2], target, align=1)
+
+    return types.void(data, types.int64, types.int64), generate
+
+
+# The loops below always write, and then step on by 0 or 1: a branch per character would be mispredicted.
+# Unsigned indices spare Numba's check for negative ones.
+
+
+@kernel
+def _survey(points: Array, limits: Ints, table: Ints) -> tuple[Array, bool]:
+    awkward = np.empty(len(limits) - 1, np.bool_)
+    common = FILLED
+    for text in range(len(awkward)):
+        flags = 0
+        for at in range(limits[text], limits[text + 1]):
+            entry = table[points[np.uint64(at)]]
+            flags |= entry
+            common &= entry
+        awkward[text] = flags & NEEDS_CONTEXT != 0
+    return awkward, common != 0
+
+
+@kernel
+def _words(points: Array, limits: Ints, table: Ints, data: Array, units: Ints) -> Ints:
+    offsets = np.zeros(len(limits), np.int64)
+    size = count = 0
+    for text in range(len(limits) - 1):
+        extends = 0  # the roles of the characters that would carry the present word on
+        for at in range(limits[text], limits[text + 1]):
+            entry = table[points[np.uint64(at)]]
+            begins = np.int64(entry & (LETTER | ALONE) & ~extends != 0)
+            _store(data, size, (entry << 8 | 32) >> (8 - 8 * begins))
+            units[np.uint64(count)] = size + 1
+            count += begins  # type: ignore[assignment]
+            if not entry & MARK:
+                extends = (entry & LETTER) | (MARK if entry & (LETTER | ALONE) else 0)
+            size += begins + (entry >> LENGTH_SHIFT & 7 if extends else 0)
+        offsets[text + 1] = count
+    units[count] = size + 1
+    return offsets
+
+
+@kernel
+def _characters(points: Array, limits: Ints, table: Ints, data: Array, units: Ints) -> Ints:
+    offsets = np.zeros(len(limits), np.int64)
+    size = count = 0
+    for text in range(len(limits) - 1):
+        previous = 0
+        for at in range(limits[text], limits[text + 1]):
+            entry = table[points[np.uint64(at)]]
+            kept = int(entry & previous & SPACE == 0)
+            _store(data, size, entry)
+            units[np.uint64(count)] = size
+            count += kept
+            size += kept * (entry >> LENGTH_SHIFT & 7)
+            previous = entry
+        offsets[text + 1] = count
+    units[count] = size
+    return offsets
+
+
+@kernel
+def _ngrams(units: Ints, unit_offsets: Ints, ngram: int, gap: int) -> tuple[Ints, Ints, Ints]:
+    starts = np.empty(unit_offsets[-1], np.int64)
+    ends = np.empty(unit_offsets[-1], np.int64)
+    offsets = np.zeros(len(unit_offsets), np.int64)
+    count = 0
+    for text in range(len(offsets) - 1):
+        for unit in range(unit_offsets[text], unit_offsets[text + 1] - ngram + 1):
+            starts[np.uint64(count)] = units[np.uint64(unit)]
+            ends[np.uint64(count)] = units[np.uint64(unit + ngram)] - gap
+            count += 1
+        offsets[text + 1] = count
+    return starts[:count], ends[:count], offsets
+
+
+@kernel
+def _kmers(letters: Array, limits: Ints, bases: Array, k: int, data: Array) -> tuple[Ints, Ints, int]:
+    starts = np.empty(len(letters), np.int64)
+    offsets = np.zeros(len(limits), np.int64)
+    size = count = 0
+    for text in range(len(limits) - 1):
+        run = 0
+        for at in range(limits[text], limits[text + 1]):
+            base = bases[letters[np.uint64(at)]]
+            if base > _AMBIGUOUS:
+                data[np.uint64(size)] = base
+                size += 1
+                run += 1
+                starts[np.uint64(count)] = size - k
+                count += run >= k
+            elif base == _AMBIGUOUS:
+                run = 0
+            elif base == _FOREIGN:
+                return starts, offsets, at
+        offsets[text + 1] = count
+    return starts[:count], offsets, -1

@@ -33,6 +33,10 @@ class SequenceAlphabet:
     is_open: ClassVar[bool] = True
     pieces_are: ClassVar[str] = "stretches of the training sequences"
 
+    def __str__(self) -> str:
+        unit = {"char": "character", "dna": "base"}.get(self.tokens.kind, self.tokens.kind)
+        return f"{unit}s" if self.tokens.ngram == 1 else f"runs of {self.tokens.ngram} {unit}s"
+
     def spell(self, symbol: int) -> Any:
         return self.tokens.spell(self.vocabulary[symbol])
 
@@ -55,6 +59,9 @@ class ColumnAlphabet:
     columns: Sequence[Any]
     is_open: ClassVar[bool] = False
     pieces_are: ClassVar[str] = "drawn at random from the training rows"
+
+    def __str__(self) -> str:
+        return f"counts of {len(self.columns):,} symbols"
 
     def spell(self, symbol: int) -> Any:
         return self.columns[symbol]

@@ -129,9 +129,12 @@ class Trials:
             pieces=len(sources),
             wrong=int(wrong.sum()),
             error=float(errors.mean()),
-            errors={names[at]: e for at, e in zip(np.flatnonzero(pieces), errors.tolist(), strict=True)},
+            errors={
+                names[at]: e for at, e in zip(np.flatnonzero(pieces).tolist(), errors.tolist(), strict=True)
+            },
             misnamed={
-                names[at]: float(given_wrongly[at] / given[at]) for at in np.flatnonzero(given * pieces)
+                names[at]: float(given_wrongly[at] / given[at])
+                for at in np.flatnonzero(given * pieces).tolist()
             },
             method=f"estimated on held-out pieces, {origin}",
             _limits=np.array([_limit(divergences[sources == at]) for at in range(len(names))]),

@@ -1,7 +1,7 @@
 """Tokens for sequences of arbitrary hashable items."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class ItemTokens:
             lists = (sample.tolist() if hasattr(sample, "tolist") else sample for sample in samples)
             codes = self.codes(list(chain.from_iterable(lists)), learn=learn)
         bounds = offsets.tolist()
-        return [codes[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [codes[start:end] for start, end in pairwise(bounds)]
 
     def _array_codes(self, values: Array, learn: bool) -> Array:
         """Python sees only the distinct values."""

@@ -60,7 +60,7 @@ class Model:
     def scores(self, blocks: Iterable[Any]) -> Floats:
         """Scores (samples, sources)."""
         parts = self._each(Profiles.scores, blocks, None, of_all=False)
-        found = np.concatenate([np.empty((0, len(self._ready))), *parts])
+        found = np.concatenate(list(parts))
         scores = np.full((len(found), len(self.names)), -np.inf)
         scores[:, self._ready] = found
         return scores
@@ -68,7 +68,7 @@ class Model:
     def predict(self, blocks: Iterable[Any]) -> Ints:
         """The best source of each sample. A tie goes to the first, so the names must be in sorted order."""
         parts = self._each(_best, blocks, None, of_all=False)
-        return self._ready[np.concatenate([np.empty(0, np.int64), *parts])]
+        return np.asarray(self._ready[np.concatenate(list(parts))])
 
     def decide(self, blocks: Iterable[Any], executor: Executor | None = None) -> Verdicts:
         """The verdicts on one sample or more."""

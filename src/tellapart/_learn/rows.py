@@ -35,8 +35,8 @@ class Rows(NamedTuple):
 
 def tally(columns: Array, offsets: Ints, width: int, amounts: Floats | None = None) -> Rows:
     """Count the columns between each pair of offsets. -1 is a token without a column."""
-    weights = np.empty(0) if amounts is None else np.require(amounts, np.float64, "CW")
-    return Rows(*_tally(np.require(columns, np.int32, "CW"), offsets, width, weights))
+    weights = np.empty(0) if amounts is None else np.require(amounts, np.float64, ["C", "W"])
+    return Rows(*_tally(np.require(columns, np.int32, ["C", "W"]), offsets, width, weights))
 
 
 def added_up(parts: Iterable[Rows], width: int) -> Rows:
@@ -83,13 +83,15 @@ def checked_rows(block: Rows | Array, width: int) -> Rows:
         block = Rows(offsets, np.nonzero(filled)[1], block[filled], np.zeros(len(block)))
     check_amounts(block.counts)
     rows = for_kernels(block)
-    return rows if _increasing(*rows[:2]) else tally(rows.columns, rows.offsets, width, rows.counts)
+    if _increasing(rows.offsets, rows.columns):
+        return rows
+    return tally(rows.columns, rows.offsets, width, rows.counts)._replace(unseen=rows.unseen)
 
 
 def for_kernels(rows: Rows) -> Rows:
     """With the one type of each array that the kernels are compiled for."""
     kinds = np.int64, np.int32, np.float64
-    offsets, columns, counts = (np.require(a, kind, "CW") for a, kind in zip(rows, kinds, strict=False))
+    offsets, columns, counts = (np.require(a, kind, ["C", "W"]) for a, kind in zip(rows, kinds, strict=False))
     return Rows(offsets, columns, counts, rows.unseen)
 
 

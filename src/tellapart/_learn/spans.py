@@ -137,10 +137,10 @@ def _words(points: Array, limits: Ints, table: Ints, data: Array, units: Ints) -
         extends = 0  # the roles of the characters that would carry the present word on
         for at in range(limits[text], limits[text + 1]):
             entry = table[points[np.uint64(at)]]
-            begins = np.int64(entry & (LETTER | ALONE) & ~extends != 0)
+            begins = int(entry & (LETTER | ALONE) & ~extends != 0)
             _store(data, size, (entry << 8 | 32) >> (8 - 8 * begins))
             units[np.uint64(count)] = size + 1
-            count += begins  # type: ignore[assignment]
+            count += begins
             if not entry & MARK:
                 extends = (entry & LETTER) | (MARK if entry & (LETTER | ALONE) else 0)
             size += begins + (entry >> LENGTH_SHIFT & 7 if extends else 0)

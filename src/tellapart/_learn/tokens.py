@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tellapart._base.errors import InputError
-from tellapart._base.text import quoted
+from tellapart._base.text import quoted, shown
 from tellapart._learn.spans import NotABase, Spans, dna_spans, text_spans
 
 BATCH = 1 << 18  # characters or items: small enough to stay in the cache, large enough to hide Python
@@ -46,7 +46,7 @@ class TextTokens:
             return dna_spans(texts, self.ngram)
         except NotABase as error:
             which, at = error.args
-            text, where = texts[which], names[which] if names else "A sequence"
+            text, where = texts[which], shown(names[which]) if names else "A sequence"
             raise InputError(
                 f"{where} holds {quoted(text[at])} (in {quoted(text[max(at - 10, 0) : at + 11])}), "
                 'which is not a base: for proteins or text, use "char" tokens.'

@@ -1,5 +1,6 @@
 """Building a model from sequences or from rows of counts."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from copy import deepcopy
@@ -46,7 +47,7 @@ def train_on_sequences(
     def keeping_excerpts() -> Iterator[Batch]:
         for batch in batches:
             runs = batch.runs().tolist()
-            for start, end in zip(runs, runs[1:], strict=False):
+            for start, end in itertools.pairwise(runs):
                 excerpts[batch.owners[start]].add(batch.texts[start:end])
             yield batch
 

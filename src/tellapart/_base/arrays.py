@@ -11,6 +11,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
 EPS = float(np.finfo(np.float64).eps)
+# Along a direction in which a set is unbounded, a weight this small beside its terms counts as zero.
+ROUND_OFF = 1e-12
 
 
 def weighted_sum(amounts: Array, weights: Floats) -> Floats:
@@ -22,3 +24,8 @@ def weighted_sum(amounts: Array, weights: Floats) -> Floats:
     up = (amounts[..., weights == np.inf] != 0).any(axis=-1)
     down = (amounts[..., weights == -np.inf] != 0).any(axis=-1)
     return np.where(up & down, np.nan, np.where(up, np.inf, np.where(down, -np.inf, total)))
+
+
+def times(directions: Floats, vector: Floats) -> Floats:
+    """Entry by entry, where nothing times infinity is nothing."""
+    return np.multiply(directions, vector, out=np.zeros(directions.shape), where=directions != 0)

@@ -1,1 +1,1 @@
-"""What a hypothesis allows: the sets that users write, and the convex regions that they become."""
+"""Sets as users write them, and how each becomes convex regions."""

@@ -1,0 +1,143 @@
+"""Calling Clarabel, and turning what it says into bounds that hold whatever it says."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats
+from tellapart._conic.cones import Cones, into_dual
+from tellapart._conic.program import Program
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The solver's word. `point` is None unless it claims that the point is nearly feasible."""
+
+    point: Floats | None
+    multipliers: Floats
+    unbounded: bool = False
+
+
+def _native(cone: Cones) -> list[Any]:
+    make, arguments = {
+        "zero": (clarabel.ZeroConeT, [cone.width]),
+        "nonnegative": (clarabel.NonnegativeConeT, [cone.width]),
+        "second-order": (clarabel.SecondOrderConeT, [cone.width]),
+        "exponential": (clarabel.ExponentialConeT, []),
+        "power": (clarabel.PowerConeT, [cone.exponent]),
+        "semidefinite": (clarabel.PSDTriangleConeT, [cone.order]),
+    }[cone.kind]
+    return [make(*arguments)] * cone.copies
+
+
+class Solver:
+    """One program's constraints, ready for many objectives. `sizes` are the variables' expected sizes."""
+
+    def __init__(self, program: Program, sizes: Floats | None = None) -> None:
+        self.cones = program.cones
+        self._rows, self._columns, self._values, self._constants, (self._low, self._high) = program.assembled()
+        self.sizes = np.ones(program.size) if sizes is None else sizes
+        # Clarabel equilibrates by at most 1e4, and would take a bound of 1e-9 for zero.
+        sized = self._values * self.sizes[self._columns]
+        largest = np.abs(self._constants)
+        np.maximum.at(largest, self._rows, np.abs(sized))
+        self._is_linear = np.zeros(program.rows, dtype=bool)
+        self._is_free = np.zeros(program.rows, dtype=bool)
+        start = 0
+        for cone in self.cones:
+            block = slice(start, start := start + cone.rows)
+            self._is_free[block] = cone.kind == "zero"
+            if cone.kind in ("zero", "nonnegative"):
+                self._is_linear[block] = True
+            else:
+                grouped = largest[block].reshape(cone.copies, cone.width)
+                grouped[:] = grouped.max(axis=1, keepdims=True)
+        self._row_sizes = np.where(largest > 0, largest, 1.0)
+        entries = -sized / self._row_sizes[self._rows], (self._rows, self._columns)
+        self._matrix = sparse.csc_matrix(entries, shape=(program.rows, program.size))
+        self._no_squares = sparse.csc_matrix((program.size, program.size))
+
+    def maximise(self, gains: Floats, squares: Floats | None = None, *, size: float = 0.0) -> Solution:
+        """Maximise gains·z − ½ Σ squares·z². `size` is the objective's expected size."""
+        size = size or float(np.abs(gains * self.sizes).max()) or 1.0
+        quadratic = self._no_squares
+        if squares is not None:
+            quadratic = sparse.diags(squares * self.sizes**2 / size, format="csc")
+        settings = clarabel.DefaultSettings()
+        settings.verbose = False
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
+        cones = [native for cone in self.cones for native in _native(cone)]
+        constants = self._constants / self._row_sizes
+        try:
+            found = clarabel.DefaultSolver(
+                quadratic, -gains * self.sizes / size, self._matrix, constants, cones, settings
+            ).solve()
+        except (KeyboardInterrupt, SystemExit, MemoryError):
+            raise
+        except BaseException:  # a Rust panic is not an Exception
+            return Solution(None, np.zeros(len(constants)))
+        point, multipliers = np.array(found.x), np.nan_to_num(found.z, posinf=0.0, neginf=0.0)
+        status = str(found.status)
+        usable = "Infeasible" not in status and found.r_prim < 1e-6 and np.isfinite(point).all()
+        return Solution(
+            point * self.sizes if usable else None,
+            multipliers * size / self._row_sizes,
+            "DualInfeasible" in status,
+        )
+
+    def pull(self, multipliers: Floats, rows: slice = slice(None)) -> Floats:
+        """Gᵀ·y, over some of the rows."""
+        kept = np.zeros_like(multipliers)
+        kept[rows] = multipliers[rows]
+        return np.bincount(self._columns, self._values * kept[self._rows], len(self.sizes)).astype(float)
+
+    def _residual(self, gains: Floats, multipliers: Floats) -> tuple[Floats, Floats, Bools]:
+        """gains + Gᵀ·y; the size of its terms; and where it points along an unbounded variable."""
+        residual = gains + self.pull(multipliers)
+        terms = np.bincount(self._columns, np.abs(self._values * multipliers[self._rows]), len(gains))
+        terms = terms + np.abs(gains)
+        noise = ROUND_OFF * terms + EPS * (terms * self.sizes).max() / self.sizes
+        escapes = np.isinf(np.where(residual > 0, self._high, self._low)) & (np.abs(residual) > noise)
+        return residual, terms, escapes
+
+    def repaired(self, gains: Floats, multipliers: Floats) -> Floats:
+        """Multipliers in the dual cone, corrected until only round-off acts on unbounded variables."""
+        multipliers = into_dual(self.cones, multipliers)
+        unbounded = np.isinf(self._low) | np.isinf(self._high)
+        for _ in range(8):
+            residual, _, escapes = self._residual(gains, multipliers)
+            if not escapes.any():
+                break
+            from scipy.sparse.linalg import splu
+
+            # Each multiplier moves in proportion to its size, which mostly keeps it in its cone.
+            scaled = np.abs(multipliers) * self._row_sizes
+            ease = np.where(self._is_free, scaled.max(), np.where(self._is_linear, scaled, scaled * 1e-3))
+            block = self._matrix[:, unbounded]
+            normal = (block.T @ sparse.diags(ease) @ block).tocsc()
+            normal += sparse.diags(1e-14 * normal.diagonal() + 1e-200)
+            try:
+                step = splu(normal).solve((residual * self.sizes)[unbounded])
+            except RuntimeError:
+                break
+            multipliers = into_dual(self.cones, multipliers + ease * (block @ step) / self._row_sizes)
+        return multipliers
+
+    def bound(self, gains: Floats, multipliers: Floats) -> float:
+        """An upper bound on gains·z over the constraints, by weak duality, from any multipliers."""
+        with np.errstate(all="ignore"):
+            multipliers = self.repaired(gains, multipliers)
+            residual, terms, escapes = self._residual(gains, multipliers)
+            low, high = (np.where(np.isinf(side), 0.0, side) for side in (self._low, self._high))
+            value = self._constants @ multipliers + np.where(residual > 0, high, low) @ residual
+            reach = np.maximum(np.abs(low), np.abs(high))
+            value += (len(multipliers) + 8) * EPS * (np.abs(self._constants) @ np.abs(multipliers))
+            value += (np.bincount(self._columns, minlength=len(gains)) + 8) * EPS * terms @ reach
+        return np.inf if escapes.any() or np.isnan(value) else float(value)
+
+    def resized(self, point: Floats, *, ratio: float = 1e-4) -> Floats:
+        """Sizes for a second solve: those of a first solution, but not many orders smaller at once."""
+        return np.maximum(np.abs(point), ratio * self.sizes)

@@ -1,0 +1,1 @@
+"""Convex regions of parameters: what solvers and bounds compute with."""

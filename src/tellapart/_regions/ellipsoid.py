@@ -1,0 +1,40 @@
+"""An ellipsoid."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from tellapart._base.arrays import EPS, Floats, Ints
+from tellapart._conic.program import Program, each, fixed, product
+from tellapart._regions.region import Region
+from tellapart._schemes.spread import Spread
+
+
+class EllipsoidRegion(Region):
+    closed_form = smooth = True
+
+    def __init__(self, center: Floats, radius: float, shape: Spread) -> None:
+        reach = radius * np.sqrt(shape.variances) * (1 + 4 * EPS) + 2 * EPS * np.abs(center)
+        super().__init__(center - reach, center + reach)
+        self.center, self.radius, self.shape = center, radius, shape
+
+    def support(self, directions: Floats) -> Floats:
+        reach = self.radius * np.sqrt(self.shape.quadratic(directions))
+        slack = (self.size + 4) * EPS * (np.abs(directions) @ np.abs(self.center) + reach)
+        return np.asarray(directions @ self.center + reach + slack)
+
+    def farthest(self, direction: Floats) -> Floats:
+        length = math.sqrt(self.shape.quadratic(direction)) or 1.0
+        return self.center + self.shape.times(direction) * (self.radius / length)
+
+    @cached_property
+    def member(self) -> Floats:
+        return self.center
+
+    def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
+        ball = program.variables(self.size, *((-1.0, 1.0) if factor is None else ()))
+        root = self.shape.root * self.radius
+        offsets = each(ball, root) if self.shape.is_diagonal else product(root, ball)
+        program.require("zero", offsets + fixed(self.center, factor) - each(x))
+        program.require("second-order", fixed(1.0, factor), each(ball))

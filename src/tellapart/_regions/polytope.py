@@ -1,0 +1,107 @@
+"""A box cut by linear constraints."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tellapart._base.arrays import EPS, Bools, Floats, Ints
+from tellapart._conic.program import Program, fixed, product
+from tellapart._regions.box import BoxRegion
+from tellapart._regions.hull import HullRegion
+from tellapart._regions.linear import LinearForm
+from tellapart._regions.region import EmptyRegion, Region
+
+_MOST_VERTICES = 3000
+_MOST_DENSE_ENTRIES = 20_000_000
+
+
+def _dense(rows: Any) -> Floats:
+    return np.asarray(rows if isinstance(rows, np.ndarray) else rows.toarray())
+
+
+def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region:
+    """The members of a box with rows·x ≤ limits. A row on one entry only moves the box's bounds."""
+    if box.sums_to_one and box.size == 2:  # the second probability is 1 less the first
+        pair = _dense(rows)
+        both = pair.all(axis=1)
+        shift = np.where(both, pair[:, 1], 0.0)
+        rows, limits = pair - shift[:, None], limits - shift
+    entries = np.asarray((rows != 0).sum(axis=1)).ravel()
+    if ((entries == 0) & np.where(is_equality, limits != 0, limits < 0)).any():
+        raise EmptyRegion("one of its constraints can never hold")
+    lower, upper = box.lower.copy(), box.upper.copy()
+    if (single := entries == 1).any():
+        at = np.asarray(abs(rows[single]).argmax(axis=1)).ravel()
+        slopes = np.asarray(rows[single].sum(axis=1)).ravel()
+        ends = limits[single] / slopes + 0.0
+        caps, floors = is_equality[single] | (slopes > 0), is_equality[single] | (slopes < 0)
+        np.minimum.at(upper, at[caps], ends[caps])
+        np.maximum.at(lower, at[floors], ends[floors])
+    if (zero := (entries > 1) & (limits == 0)).any() and lower.min() >= 0:
+        # a + b ≤ 0 rules both out, which a solver would only approach.
+        one_signed = np.asarray((rows[zero] < 0).sum(axis=1)).ravel() == 0
+        upper[np.asarray((rows[zero][one_signed] > 0).sum(axis=0)).ravel() > 0] = 0.0
+    box, kept = type(box)(lower, upper), entries > 1
+    return PolytopeRegion(box, rows[kept], limits[kept], is_equality[kept]) if kept.any() else box
+
+
+class PolytopeRegion(Region):
+    def __init__(self, box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> None:
+        super().__init__(box.lower, box.upper)
+        self.box, self.rows, self.limits, self.is_equality = box, rows, limits, is_equality
+
+    def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
+        self.box.constrain(program, x, factor)
+        for equal in np.unique(self.is_equality):
+            which = self.is_equality == equal
+            slack = fixed(self.limits[which], factor) - product(self.rows[which], x)
+            program.require("zero" if equal else "nonnegative", slack)
+
+    def support(self, directions: Floats) -> Floats:
+        if len(directions) > 2 and self.vertices is not None:
+            return HullRegion(self.vertices).support(directions)
+        return super().support(directions)
+
+    def support_given(self, directions: Floats, prices: Floats) -> Floats:
+        """The bound that any prices on the rows give: the least one, if they are the optimal multipliers."""
+        prices = np.where(self.is_equality, prices[: len(self.limits)], np.maximum(prices[: len(self.limits)], 0))
+        left = directions - prices @ self.rows
+        error = (len(prices) + 2) * EPS * (np.abs(directions) + np.abs(prices) @ abs(self.rows))
+        slack = len(prices) * EPS * np.abs(prices) @ np.abs(self.limits)
+        if self.lower.min() >= 0:
+            return np.asarray(self.box.support(left + error) + prices @ self.limits + slack)
+        slack = slack + error @ np.maximum(np.abs(self.lower), np.abs(self.upper))
+        return np.asarray(self.box.support(left) + prices @ self.limits + np.nan_to_num(slack, nan=np.inf))
+
+    def linear_form(self) -> LinearForm | None:
+        if len(self.limits) * self.size > _MOST_DENSE_ENTRIES or len(self.limits) > 2000:
+            return None
+        own = LinearForm.of_box(self.lower, self.upper, sums_to_one=self.box.sums_to_one)
+        rows = np.vstack([_dense(self.rows), own.rows])
+        limits, equal = np.r_[self.limits, own.limits], np.r_[self.is_equality, own.is_equality]
+        return LinearForm(self.lower, self.upper, rows, limits, equal)
+
+    @cached_property
+    def vertices(self) -> Floats | None:
+        """By double description: the simplex is cut by one constraint after another."""
+        if not self.box.sums_to_one or self.size > 100 or len(self.limits) > 200:
+            return None
+        own = _dense(self.rows) - self.limits[:, None]  # on the simplex, a·x ≤ b is (a − b)·x ≤ 0
+        unit = np.eye(self.size)
+        floors, caps = (self.lower[:, None] - unit)[self.lower > 0], (unit - self.upper[:, None])[self.upper < 1]
+        points, tight = unit, 1 - unit
+        for row in np.vstack([floors, own, -own[self.is_equality], caps]):
+            excess = points @ row
+            excess[np.abs(excess) <= 16 * EPS * (points @ np.abs(row))] = 0.0
+            inside, outside = np.flatnonzero(excess < 0), np.flatnonzero(excess > 0)
+            # The ends of an edge share at least this many tight constraints.
+            near, far = np.nonzero(tight[inside] @ tight[outside].T >= self.size - 2)
+            near, far, kept = inside[near], outside[far], excess <= 0
+            if not 0 < len(near) + kept.sum() <= _MOST_VERTICES:
+                return None
+            crossings = excess[far, None] * points[near] - excess[near, None] * points[far]
+            points = np.vstack([points[kept], crossings / crossings.sum(axis=1, keepdims=True)])
+            on_row = np.r_[excess[kept] == 0, np.ones(len(near))]
+            tight = np.column_stack([np.vstack([tight[kept], tight[near] * tight[far]]), on_row])
+        return points

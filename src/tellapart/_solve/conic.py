@@ -1,0 +1,99 @@
+"""The hardest pair of any two regions, by Clarabel."""
+
+import math
+
+import numpy as np
+
+from tellapart._base.arrays import Floats
+from tellapart._conic.program import Program, each, product, require_hellinger
+from tellapart._schemes.gaussian import Gaussian
+from tellapart._solve.certificate import Proposal, Search
+
+_ROUNDS = 4
+
+
+def conic(search: Search) -> None:
+    """Solve, and while the certificate falls short, solve again at the scale of the last solution."""
+    with np.errstate(all="ignore"):
+        if isinstance(search.scheme, Gaussian):
+            _gaussian(search, search.scheme)
+        else:
+            _counting(search)
+
+
+def _counting(search: Search) -> None:
+    from tellapart._conic.solver import Solver
+
+    first, second, size = search.first, search.second, search.scheme.size
+    both = first.allowed & second.allowed
+    sizes, gap, value = None, 0.3, 0.0
+    for _ in range(_ROUNDS):
+        program = Program()
+        p, q = first.declare(program), second.declare(program)
+        terms = program.variables(int(both.sum()))
+        cones = require_hellinger(program, each(p[both]), each(q[both]), each(terms), gap)
+        gains = np.zeros(program.size)
+        gains[terms], gains[p[~both]], gains[q[~both]] = -1.0, -0.5, -0.5
+        if sizes is None:
+            sizes = np.ones(program.size)
+            sizes[p], sizes[q], sizes[terms] = first.sizes, second.sizes, np.maximum(first.sizes, second.sizes)[both]
+        solver = Solver(program, sizes)
+        found = solver.maximise(gains, size=value)
+        if found.point is None:
+            return
+        pair = [np.clip(found.point[x], side.lower, side.upper) for x, side in ((p, first), (q, second))]
+        if search.scheme.sums_to_one:
+            pair = [member / member.sum() for member in pair]
+        # The multipliers give exp(∓weights) − 1, even where both members vanish.
+        pull = 2 * solver.pull(found.multipliers, cones)
+        logs = np.log1p(np.maximum([pull[p], pull[q]], -1 + 1e-16))
+        weights = np.nan_to_num(logs[1] - logs[0]) / 2
+        if search.offer(Proposal(pair[0], pair[1], weights)) or _polish(search, weights):
+            return
+        value = max(-float(gains @ found.point), search.scheme.distance(*pair) / 2, 1e-20)
+        gap = min(0.3, max(math.sqrt(value / max(pair[0].sum(), value)), float(np.abs(weights).max()) * 1e-3))
+        sizes = solver.resized(found.point)
+        sizes[p] = sizes[q] = np.maximum(np.maximum(sizes[p], sizes[q]), min(value, 1 / size))
+        sizes[terms] = np.minimum(sizes[p][both] * gap**2, value)
+
+
+def _polish(search: Search, weights: Floats) -> bool:
+    """Where rates are unbounded, the best weights sit at the edge of those that certify at all."""
+    if not search.scheme.sums_to_one:
+        snapped = np.where(np.abs(weights) > 1e-7 * np.abs(weights).max(), weights, 0.0)
+        for shrink in (1e-9, 1e-7, 1e-5, 1e-3, 0.1):
+            search.certify(snapped * (1 - shrink))
+            if search.proved > search.distance * (1 - 10 * shrink):
+                break
+    return search.done
+
+
+def _gaussian(search: Search, scheme: Gaussian) -> None:
+    from tellapart._conic.solver import Solver
+
+    program, spread = Program(), scheme.spread
+    p, q = search.first.declare(program), search.second.declare(program)
+    # These bounds are not real: they leave the whitened gap out of the multipliers' repair.
+    gap = program.variables(scheme.size, 0.0, 0.0)
+    coloured = each(gap, spread.root) if spread.is_diagonal else product(spread.root, gap)
+    link = program.require("zero", coloured - each(p) + each(q))
+    nothing, squares, sizes = np.zeros(program.size), np.zeros(program.size), np.ones(program.size)
+    squares[gap] = 0.25
+    sizes[p] = sizes[q] = np.sqrt(spread.variances)
+    value = 0.0
+    for _ in range(_ROUNDS):
+        solver = Solver(program, sizes)
+        found = solver.maximise(nothing, squares, size=value)
+        if found.point is None:
+            return
+        pair = [np.clip(found.point[x], r.lower, r.upper) for x, r in ((p, search.first), (q, search.second))]
+        weights = 2 * solver.repaired(nothing, found.multipliers)[link]
+        if search.offer(Proposal(pair[0], pair[1], weights)):
+            return
+        typical = np.abs(weights) * np.sqrt(spread.variances)
+        search.certify(np.where(typical > 1e-9 * typical.max(), weights, 0.0))
+        if search.done:
+            return
+        value = max(scheme.distance(*pair), 1e-20)
+        sizes = solver.resized(found.point, ratio=1e-2)
+        sizes[gap] = math.sqrt(value)

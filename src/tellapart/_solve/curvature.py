@@ -1,0 +1,131 @@
+"""The distance between two images, with its gradient and the Newton systems of its Hessian."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from tellapart._base.arrays import Bools, Floats
+from tellapart._regions.linear import LinearForm
+from tellapart._schemes.counting import TINY, hellinger
+from tellapart._schemes.gaussian import Gaussian
+from tellapart._schemes.scheme import Scheme
+
+Solve: TypeAlias = Callable[[Floats], Floats]
+_MOST_DENSE_UNKNOWNS = 4000
+
+
+class Curvature(ABC):
+    """An objective of both forms' variables. Square roots need more careful steps than squares do."""
+
+    boldness = 0.995
+    least_centring = 0.0
+
+    def __init__(self, first: LinearForm, second: LinearForm) -> None:
+        self.first, self.second, self.split = first, second, len(first.lower)
+
+    def pair(self, z: Floats) -> tuple[Floats, Floats]:
+        return self.first.point(z[: self.split]), self.second.point(z[self.split :])
+
+    def pulled_back(self, first: Floats, second: Floats) -> Floats:
+        forms = (first, self.first), (second, self.second)
+        return np.concatenate([part if form.matrix is None else part @ form.matrix for part, form in forms])
+
+    @abstractmethod
+    def at(self, z: Floats) -> tuple[float, Floats]:
+        """Move to z, and give the value and the gradient there."""
+
+    @abstractmethod
+    def stretches(self) -> tuple[Floats, Floats]:
+        """(a, b), where the Hessian in (p, q) is that of ½ Σ (a·p − b·q)²."""
+
+    def gram(self) -> Floats:
+        a, b = self.stretches()
+        stacked = np.hstack([a[:, None] * self.first.dense_matrix, -b[:, None] * self.second.dense_matrix])
+        return stacked.T @ stacked
+
+    @property
+    def separable(self) -> bool:
+        return self.first.matrix is None and self.second.matrix is None
+
+    def factor(self, barrier: Floats, moves: Bools) -> Solve:
+        """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
+        if self.separable:
+            return self._factor_pairs(barrier, moves)
+        from scipy.linalg import cho_factor, cho_solve
+
+        system = self.gram()
+        system.flat[:: len(barrier) + 1] = np.where(moves, system.diagonal() * (1 + 1e-13) + barrier + TINY, 1e200)
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        return lambda rows: np.asarray(cho_solve(factor, rows.T, check_finite=False).T)
+
+    def _factor_pairs(self, barrier: Floats, moves: Bools) -> Solve:
+        split = self.split
+        a, b = self.stretches()
+        a, b = a * moves[:split], b * moves[split:]
+        left, right = np.split(np.where(moves, np.maximum(barrier, 1e-13 * np.r_[a, b] ** 2), 1.0), 2)
+        determinant = a * a * right + b * b * left + left * right
+        own_p, own_q = (b * b + right) / determinant * moves[:split], (a * a + left) / determinant * moves[split:]
+        shared = a * b / determinant
+
+        def solve(rows: Floats) -> Floats:
+            p, q = rows[:, :split], rows[:, split:]
+            return np.hstack([own_p * p + shared * q, shared * p + own_q * q])
+
+        return solve
+
+
+class Hellinger(Curvature):
+    boldness = 0.95
+    least_centring = 0.02
+
+    def at(self, z: Floats) -> tuple[float, Floats]:
+        p, q = self.pair(z)
+        self._p, self._q = p + TINY, q + TINY
+        self._ratio = np.sqrt(self._q / self._p)
+        gradient = self.pulled_back((1 - self._ratio) * (p > 0), (1 - 1 / self._ratio) * (q > 0)) / 2
+        return hellinger(p, q), gradient
+
+    def stretches(self) -> tuple[Floats, Floats]:
+        live = (self._p > TINY) & (self._q > TINY)
+        return live * np.sqrt(self._ratio / self._p) / 2, live * np.sqrt(1 / (self._ratio * self._q)) / 2
+
+
+class Mahalanobis(Curvature):
+    def __init__(self, scheme: Gaussian, first: LinearForm, second: LinearForm) -> None:
+        super().__init__(first, second)
+        self.scheme = scheme
+        self._gram: Floats | None = None
+
+    @property
+    def separable(self) -> bool:
+        return super().separable and self.scheme.spread.is_diagonal
+
+    def at(self, z: Floats) -> tuple[float, Floats]:
+        p, q = self.pair(z)
+        half = self.scheme.weights(p, q) / 2
+        return float(half @ (p - q)) / 2, self.pulled_back(half, -half)
+
+    def stretches(self) -> tuple[Floats, Floats]:
+        return (0.5 / self.scheme.spread.root,) * 2
+
+    def gram(self) -> Floats:
+        if self._gram is None:
+            stacked = self.scheme.spread.whiten(np.hstack([self.first.dense_matrix, -self.second.dense_matrix]))
+            self._gram = stacked.T @ stacked / 4
+        return self._gram.copy()
+
+
+def curvature_of(scheme: Scheme, first: LinearForm, second: LinearForm) -> Curvature | None:
+    """The objective, unless the dense systems would be too large or a rate could turn negative on the way."""
+    found: Curvature
+    if isinstance(scheme, Gaussian):
+        found = Mahalanobis(scheme, first, second)
+    else:
+        found = Hellinger(first, second)
+        parts = (part for form in (first, second) for part in (form.lower, form.matrix, form.offset))
+        if any(np.min(part, initial=0.0) < 0 for part in parts if part is not None):
+            return None
+    unknowns = len(first.lower) + len(second.lower)
+    return found if found.separable or 0 < unknowns <= min(_MOST_DENSE_UNKNOWNS, 1e8 / scheme.size) else None

@@ -1,0 +1,97 @@
+"""The two parameters that are hardest to tell apart, and the detector that they give."""
+
+import math
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from tellapart._base.arrays import Floats
+from tellapart._base.errors import OverlapError, SolverError
+from tellapart._regions.box import BoxRegion
+from tellapart._regions.combined import intersect
+from tellapart._regions.region import EmptyRegion, Region
+from tellapart._schemes.detector import Detector
+from tellapart._schemes.scheme import Scheme, check_scheme
+from tellapart._sets.base import Set, brief
+from tellapart._sets.binding import about, only_region
+from tellapart._solve.certificate import Search
+from tellapart._solve.conic import conic
+from tellapart._solve.interior import interior
+from tellapart._solve.responses import alternate, follow_weights
+
+# Up to this many entries, Clarabel's compiled steps beat NumPy's.
+_SMALL = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """`distance` is the Bhattacharyya distance of `first` and `second`, exact for those two.
+
+    `distance_lower` is proved for the whole sets: both errors of `detector` are at most
+    exp(−n·distance_lower).
+    """
+
+    first: Floats
+    second: Floats
+    distance: float
+    distance_lower: float
+    detector: Detector
+
+
+def hardest_pair(scheme: Scheme, first: Set, second: Set) -> Pair:
+    """The nearest members of two convex sets, with a detector that is certified for all their members."""
+    subjects = "the first set", "the second set"
+    regions = only_region(first, check_scheme(scheme), subjects[0]), only_region(second, scheme, subjects[1])
+    return solve_pair(scheme, *regions, subjects)
+
+
+def nearest_members(scheme: Scheme, first: Region, second: Region) -> Search:
+    """Try each solver that the regions suit, until the certificate meets the pair."""
+    search = Search(scheme, first, second)
+    small = scheme.size <= _SMALL and not (first.responds and second.responds)
+    for solver in (alternate, conic, follow_weights, interior) if small else (alternate, follow_weights, interior, conic):
+        solver(search)
+        if search.done:
+            break
+        if solver is alternate and search.proved <= 0 and isinstance(first, BoxRegion) and isinstance(second, BoxRegion):
+            if (shared := _shared(first, second)) is not None:
+                search.pair, search.distance = (shared, shared), 0.0
+                break
+    return search
+
+
+def solve_pair(scheme: Scheme, first: Region, second: Region, subjects: tuple[str, str]) -> Pair:
+    search = nearest_members(scheme, first, second)
+    if search.pair is None or search.proved <= 0 or search.distance == 0:
+        _refuse(search, subjects)
+    if scheme.sums_to_one and not (first.allowed & second.allowed).any():
+        return Pair(*search.pair, math.inf, math.inf, Detector(search.weights))
+    proved = min(search.proved, search.distance)
+    members = (member.copy() for member in search.pair)
+    return Pair(next(members), next(members), search.distance, proved, Detector(search.weights, search.offset))
+
+
+def _shared(first: Region, second: Region) -> Floats | None:
+    try:
+        return intersect(first, second).member
+    except (EmptyRegion, SolverError):
+        return None
+
+
+def _refuse(search: Search, subjects: tuple[str, str]) -> NoReturn:
+    scheme, regions = search.scheme, (search.first, search.second)
+    for region, subject in zip(regions, subjects, strict=True):
+        with about(subject):
+            _ = region.member
+    both = f"{subjects[0][0].upper()}{subjects[0][1:]} and {subjects[1]}"
+    shared = search.pair[0] if search.pair and search.distance == 0 else _shared(*regions)
+    if shared is None and search.pair and search.distance < 1e-13:
+        middle = (search.pair[0] + search.pair[1]) / 2
+        shared = middle if all(region.contains(middle, 1e-7) for region in regions) else None
+    if shared is not None:
+        named = shared if scheme.names.numbered or scheme.size > 12 else dict(zip(scheme.names, shared, strict=True))
+        raise OverlapError(f"{both} overlap: both allow {brief(named)}. Leave a gap between them.", shared)
+    if search.distance < 1e-13 or all(np.isinf(region.upper - region.lower).any() for region in regions):
+        raise OverlapError(f"{both} come too close for any sample to tell them apart: widen the gap, or bound them.")
+    raise SolverError(f"{both} could not be proved to be apart: they nearly touch, or are badly scaled.")

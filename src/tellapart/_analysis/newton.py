@@ -72,7 +72,9 @@ def _newton_step(
     return step, decrease, convex & np.isfinite(decrease)
 
 
-def descend(duels: Duels, point: Point, *, fixed: float | None = None, precision: float = 1e-11) -> Floats:
+def descend(
+    duels: Duels, point: Point, *, fixed: float | None = None, precision: float = 1e-11, steps: int = 150
+) -> Floats:
     """The logarithms at a local minimum of the cost, from a `point` where the lead is zero.
 
     With a `fixed` multiplier λ, it minimises cost + λ·lead instead, from anywhere.
@@ -80,7 +82,7 @@ def descend(duels: Duels, point: Point, *, fixed: float | None = None, precision
     found = point.logs.copy()
     rows = np.arange(len(duels))
     damping = np.full(len(duels), 0.02)
-    for _ in range(150):
+    for _ in range(steps):
         multiplier = point.multiplier if fixed is None else np.full(len(rows), fixed)
         step, decrease, convex = _newton_step(duels, point, multiplier, damping, fixed is None)
         trial = _moved(duels, point.logs, np.where(convex[:, None, None], step, 0.0))

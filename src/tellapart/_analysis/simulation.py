@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import betaincinv, ndtri
 
 from tellapart._analysis.experiment import Experiment, spread, wrong_share
-from tellapart._analysis.proposal import PLAIN, Draws, Proposal, first_proposal
+from tellapart._analysis.proposal import PLAIN, Draws, Proposal
+from tellapart._analysis.seeding import first_proposal
 from tellapart._base.arrays import Floats
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 MOST_CELLS = 100_000  # hypotheses × symbols
 FEWEST_EFFECTIVE = 200  # errors of equal weight that an estimate must be worth, to be trusted
-_TARGET = 0.008  # the relative standard error at which sampling stops
-_BUDGET = 8_000_000  # counts drawn per hypothesis, unless the user says how many trials
-_PILOTS = 3
+_TARGET = 0.011  # the relative standard error at which sampling stops
+_BUDGET = 5_000_000  # counts drawn per hypothesis, unless the user says how many trials
+_PILOTS = 2
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,18 @@ def _default_trials(experiment: Experiment) -> int:
     return int(np.clip(_BUDGET // experiment.table.size, 2000, 400_000))
 
 
-def _batches(experiment: Experiment, trials: int) -> list[int]:
-    size = int(np.clip(200_000 // experiment.table.size, 16, 5000))
+def _parts(trials: int, size: int) -> list[int]:
     return [min(size, trials - done) for done in range(0, trials, size)]
+
+
+def _batch(experiment: Experiment) -> int:
+    """How many trials are drawn at once."""
+    return int(np.clip(200_000 // experiment.table.size, 16, 5000))
+
+
+def _shares(experiment: Experiment, trials: int) -> list[int]:
+    """The trials of each task: few enough tasks that sending the proposal with each costs little."""
+    return _parts(trials, max(2 * _batch(experiment), min(trials // 8 + 1, 1_000_000)))
 
 
 def _generator(*seed: int) -> np.random.Generator:
@@ -53,7 +63,7 @@ def monte_carlo(
     experiment: Experiment, trials: int | None, entropy: int, executor: "Executor | None"
 ) -> Estimate:
     trials = trials or _default_trials(experiment) // 2
-    tasks = [(experiment, size, (entropy, at)) for at, size in enumerate(_batches(experiment, trials))]
+    tasks = [(experiment, size, (entropy, at)) for at, size in enumerate(_shares(experiment, trials))]
     wrong = np.sum(spread(_count_errors, tasks, executor), axis=0)
     # Clopper–Pearson limits. A tie counts as part of an error, which only lowers the variance.
     low = np.where(wrong > 0, betaincinv(wrong, trials - wrong + 1, 0.025 / len(wrong)), 0.0)
@@ -64,10 +74,13 @@ def monte_carlo(
 def _count_errors(task: tuple[Experiment, int, tuple[int, ...]]) -> Floats:
     experiment, trials, seed = task
     rng, table = _generator(*seed), experiment.table
-    # Fitting is the dear part, so every truth shares one fit.
-    fitted = experiment.fit(experiment.draw_training(rng, np.broadcast_to(table, (trials, *table.shape))))
-    samples = (rng.multinomial(experiment.n, row, size=trials) for row in table)
-    return np.array([wrong_share(fitted, sample, truth).sum() for truth, sample in enumerate(samples)])
+    wrong = np.zeros(len(table))
+    for size in _parts(trials, _batch(experiment)):
+        # Fitting is the dear part, so every truth shares one fit.
+        fitted = experiment.fit(experiment.draw_training(rng, np.broadcast_to(table, (size, *table.shape))))
+        for truth, row in enumerate(table):
+            wrong[truth] += wrong_share(fitted, rng.multinomial(experiment.n, row, size=size), truth).sum()
+    return wrong
 
 
 def importance(
@@ -75,34 +88,39 @@ def importance(
 ) -> Estimate:
     count = len(experiment.table)
     tuned = spread(_tune, [(experiment, truth, entropy) for truth in range(count)], executor)
+    proposals, can_err = [proposal for proposal, _ in tuned], np.array([errs for _, errs in tuned])
     most = trials or _default_trials(experiment)
-    wanted = np.full(count, trials or most // 40 + 1000)
-    done = np.zeros(count, np.int64)
+    wanted, done = np.full(count, trials or most // 40 + 1000), np.zeros(count, np.int64)
     sums = np.full((count, 2), -np.inf)  # ln Σ w and ln Σ w²
-    for stage in range(4):
+    for stage in range(1, 5):
         tasks = [
-            (proposal, size, (entropy, truth, 1 + stage, at))
-            for truth, (proposal, _) in enumerate(tuned)
-            for at, size in enumerate(_batches(experiment, int(wanted[truth] - done[truth])))
+            (proposal, size, (entropy, truth, stage, at))
+            for truth, proposal in enumerate(proposals)
+            for at, size in enumerate(_shares(experiment, int(wanted[truth] - done[truth])))
         ]
         for (proposal, _, _), part in zip(tasks, spread(_weigh_errors, tasks, executor), strict=True):
             sums[proposal.truth] = np.logaddexp(sums[proposal.truth], part)
-        done = wanted
-        seen = np.isfinite(sums[:, 0])
+        done, seen = wanted, np.isfinite(sums[:, 0])
+        logs = sums[:, 0] - np.log(done)
         effective = np.exp(np.subtract(2 * sums[:, 0], sums[:, 1], out=np.full(count, -np.inf), where=seen))
-        noise = np.sqrt(np.maximum(1 / np.maximum(effective, 1) - 1 / done, 0.0))
-        wanted = np.where(
-            noise > _TARGET, np.minimum(1.3 * done * (noise / _TARGET) ** 2, most), done
-        ).astype(int)
+        noise = np.sqrt(np.maximum(1 / np.maximum(effective, 1) - 1 / done, 0.0))  # relative standard error
+        # A hypothesis that cannot be the worst gets less, once its own estimate can be trusted.
+        minor = (logs + 3 * noise < logs.max()) & (effective / done * (most // 3) >= 2 * FEWEST_EFFECTIVE)
+        needed = np.minimum(1.2 * done * (noise / _TARGET) ** 2, np.where(minor, most // 3, most))
+        wanted = np.where((noise > _TARGET) & (can_err | seen), np.maximum(needed, done), done).astype(
+            np.int64
+        )
 
-    errors = np.exp(sums[:, 0] - np.log(done))
-    # Even when every draw erred with one weight, a draw that does not may have been missed.
-    noise = np.maximum(noise, 2 / done)
+    errors = np.exp(logs)
+    noise = np.maximum(
+        noise, 2 / done
+    )  # even if every draw had one weight, a rarer kind may have been missed
     low = errors * np.exp(ndtri(0.025 / count) * noise)
     high = np.maximum(errors * np.exp(ndtri(0.975) * noise), math.ulp(0.0))
     # With no error seen, only the plain draws say anything.
-    high = np.where(seen, high, -math.log(0.025) / (done * [proposal.share[PLAIN] for proposal, _ in tuned]))
-    effective[~seen & ~np.array([can_err for _, can_err in tuned])] = np.inf
+    plain = done * np.array([proposal.share[PLAIN] for proposal in proposals])
+    high = np.where(seen, high, -math.log(0.025) / plain)
+    effective[~seen & ~can_err] = np.inf
     return Estimate(errors.clip(max=1), low.clip(max=1), high.clip(max=1), effective, int(done.sum()))
 
 
@@ -118,9 +136,9 @@ def _tune(task: tuple[Experiment, int, int]) -> tuple[Proposal, bool]:
     """Pilot runs only shape the mixture. They are not counted, so the estimate stays unbiased."""
     experiment, truth, entropy = task
     rng = _generator(entropy, truth, 0)
-    proposal, can_err = first_proposal(experiment, truth)
+    proposal, can_err = first_proposal(experiment, truth, rng)
     for _ in range(_PILOTS):
-        errors, log_weights = _errors_drawn(proposal, rng, min(_batches(experiment, 2000)[0] * 2, 2000))
+        errors, log_weights = _errors_drawn(proposal, rng, int(np.clip(_batch(experiment), 100, 2000)))
         if log_weights.size:
             proposal = proposal.adapted(rng, errors, log_weights)
     return proposal, can_err
@@ -128,7 +146,8 @@ def _tune(task: tuple[Experiment, int, int]) -> tuple[Proposal, bool]:
 
 def _weigh_errors(task: tuple[Proposal, int, tuple[int, ...]]) -> Floats:
     proposal, trials, seed = task
-    _, logs = _errors_drawn(proposal, _generator(*seed), trials)
+    rng, sizes = _generator(*seed), _parts(trials, _batch(proposal.experiment))
+    logs = np.concatenate([_errors_drawn(proposal, rng, size)[1] for size in sizes])
     if not logs.size:
         return np.full(2, -np.inf)
     weights = np.exp(logs - logs.max())

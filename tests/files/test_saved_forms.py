@@ -148,6 +148,11 @@ def test_a_bad_row_deep_in_a_large_file_is_named(write, small_blocks, bad):
         totals(write(text), PARTS)
 
 
+def test_the_first_accent_may_be_far_down(write, small_blocks):
+    data = ("result\n" + "ok\n" * 20_000 + "fêlé\n").encode("cp1252")
+    assert totals(write(data), PARTS).rows.tolist() == [[20_000, 0, 1]]
+
+
 def test_a_bad_row_deep_in_parquet_is_named(tmp_path):
     pl.DataFrame({"result": ["ok"] * 5000 + [None, "ok"], "mm": 1.5}).write_parquet(tmp_path / "t.parquet")
     with pytest.raises(ta.InputError, match="row 5001"):

@@ -17,6 +17,7 @@ from tellapart._files.layout import Chooser, Layout
 from tellapart._files.numbers import parse_number
 from tellapart._files.options import TableOptions
 from tellapart._files.outcomes import counted_symbol
+from tellapart._files.summaries import LastRow
 from tellapart._files.table import Rows, Table, open_table
 from tellapart._files.times import DatePeriods, NumberPeriods
 from tellapart._files.words import Lookup
@@ -150,7 +151,8 @@ class Data:
         return len(self.names) > 1 and bool(roles.name_columns(self.table, self._lookup, [column]))
 
     def _choose(self, column: int | None, count: int | None, *, sized: bool) -> Layout:
-        table, free = self.table, self.unused()
+        table = self.table
+        free = [c for c in range(len(table.header)) if c not in self._used]
         chooser = Chooser(table, self.kind, self._lookup, free, column, count)
         if len(self.names) > 1 and not sized:
             return chooser.several()
@@ -220,12 +222,14 @@ class Data:
         """The rows, once. With `tally`, equal rows may come as one, and in any order."""
         named = self._fields if keys is None else {**self._fields, "keys": keys}
         self._used |= {field.column for field in named.values()}
-        seen = 0
+        seen, last = 0, LastRow()
         for rows in self.table.read([*self._values, *named.values()], tally=tally):
             found = dict(zip(named, rows.values[len(self._values) :], strict=True))
             codes, matrix = found.get("codes"), None
             if self._values:
-                matrix = self._matrix(rows, found)
+                last.add(matrix := self._matrix(rows, found), rows.lines)
+                if len(matrix) > 2:  # before a monitor can stop on it; a pipe's rows come singly
+                    self._refuse_totals(last)
             elif self._in_order:
                 codes = np.arange(seen, seen + len(rows.lines))
                 if (seen := seen + len(codes)) > len(self.names):
@@ -242,8 +246,14 @@ class Data:
                 found.get("keys"),
                 rows.lines,
             )
+        self._refuse_totals(last)
         if self._in_order and seen < len(self.names):
             raise self._wrong_length(f"{seen:,}")
+
+    def _refuse_totals(self, last: LastRow) -> None:
+        if last.is_totals() and self.layout.amount is None:
+            reason = "the row is the sum of those above: delete it if it is their total, or else move it up"
+            raise self.table.error(reason, last.line)
 
     def _wrong_length(self, found: str) -> InputError:
         what = self.names.what
@@ -254,7 +264,7 @@ class Data:
         )
 
     def _matrix(self, rows: Rows, found: dict[str, Array]) -> Floats:
-        matrix = np.column_stack(rows.values[: len(self._values)])
+        matrix = np.array(rows.values[: len(self._values)]).T
         if "total" in found and (wrong := matrix.sum(axis=1) != found["total"]).any():
             reason = (
                 "this is not the sum of the row's counts: correct it, or leave the column out with --ignore"

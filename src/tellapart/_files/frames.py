@@ -7,10 +7,10 @@ from tellapart._base.arrays import Floats, Ints
 from tellapart._files.fields import Cells, Numbers
 from tellapart._files.separator import SPACES
 from tellapart._files.source import Block, Request
-from tellapart._files.words import TOTAL_WORDS
+from tellapart._files.words import STATISTICS, TOTAL_WORDS
 
 READER_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-MENTIONS_TOTAL = f"(?i){TOTAL_WORDS}"
+MENTIONS_TOTAL = rf"(?i)\b(?:{TOTAL_WORDS}|{STATISTICS})\b"
 _PARSE_EVERY_COLUMN = pl.QueryOptFlags(projection_pushdown=False)
 
 
@@ -80,21 +80,23 @@ def regular_text(
     schema = {name: pl.Float64 if name in numeric else pl.String for name in map(str, range(request.width))}
     # Polars notices a row that is too long only if it parses every column. It need not, when there are
     # just enough separators and no row is short.
-    even = not quotes and _occurrences(data, separator) == lines * (request.width - 1)
+    even = not quotes and request.width > 1 and _occurrences(data, separator) == lines * (request.width - 1)
     gaps = pl.any_horizontal(pl.all().is_null()) if separator == SPACES else pl.col(last).is_null()
+    checks = [gaps.alias("gaps")] if request.width > 1 else []
+    may_total = has_numbers(request) and len(numeric) < request.width
     try:
-        if has_numbers(request) and pl.Series([data]).cast(pl.String).str.contains(MENTIONS_TOTAL).item():
+        if may_total and pl.Series([data]).cast(pl.String).str.contains(MENTIONS_TOTAL).item():
             return None
         scan = pl.scan_csv(
             data, has_header=False, separator=separator, schema=schema, missing_columns="insert"
         )
-        query = tallied(scan, request, gaps.alias("gaps"))
+        query = tallied(scan, request, *checks)
         frame = query.collect() if even else None
-        if frame is None or frame["gaps"].any():
+        if frame is None or (checks and frame["gaps"].any()):
             frame = query.collect(optimizations=_PARSE_EVERY_COLUMN)
     except READER_ERRORS:
         return None
     rows = frame["repeats"].sum() if "repeats" in frame else frame.height
-    if rows != lines or (separator == SPACES and frame["gaps"].any()):
+    if rows != lines or (separator == SPACES and checks and frame["gaps"].any()):
         return None
     return as_block(frame, request, lines_before), lines

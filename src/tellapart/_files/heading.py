@@ -12,6 +12,7 @@ from tellapart._files.source import Row
 from tellapart._files.words import Lookup, is_datum, is_missing, is_value, key, lower_half
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,7}[23]?|1/\w+")
+_SMUDGED = re.compile(r"[~<>]?[+-]?\d[\d.,]* ?\S{0,3}")  # a number, with a unit or a slip
 _SAMPLE_CELLS = 4000
 
 
@@ -35,7 +36,7 @@ def find_heading(head: Sequence[Row], lookup: Lookup | None, asked: Callable[[st
 
     `asked` knows the names that the user gave to columns, which settle any doubt.
     """
-    rows = [row for row in head if filled(row) and not _is_remark(row, asked, lookup)]
+    rows = [row for row in head if filled(row) and (asked(row.cells[0]) or not is_remark(row, lookup))]
     if not rows:
         return Heading(None, 0, 0, [], [])
     lower = lower_half(rows, lambda row: any(is_datum(cell, lookup) for cell in row.cells[:50]))
@@ -60,9 +61,9 @@ def _named_rows(body: list[Row]) -> bool:
     return numbered or (len(set(first)) == len(first) and not any(map(is_value, first)))
 
 
-def _is_remark(row: Row, asked: Callable[[str], bool], lookup: Lookup | None) -> bool:
+def is_remark(row: Row, lookup: Lookup | None) -> bool:
     first = row.cells[0].strip()
-    return is_comment(first) and not asked(first) and not (lookup and lookup.is_word(first))
+    return is_comment(first) and not (lookup and lookup.is_word(first))
 
 
 def _is_title(row: Row, width: int) -> bool:
@@ -97,7 +98,8 @@ def _find_header(
         if any(test(cell) for cell, test in cells):
             return False
         spoiled = [
-            is_missing(cell) or (test is is_name and _misspelled(cell, lookup)) for cell, test in cells
+            is_missing(cell) or (_misspelled(cell, lookup) if test is is_name else _SMUDGED.fullmatch(cell))
+            for cell, test in cells
         ]
         return not spoiled or not all(spoiled) or any(map(asked, row.cells))
 
@@ -114,7 +116,7 @@ def _find_header(
         return hits, fits, not _is_title(row, width), gaps
 
     top = rows[:50]
-    numbered = next((at for at, row in enumerate(top[:10]) if _lists_numbered_names(row, lookup)), None)
+    numbered = next((at for at, row in enumerate(top[:10]) if _is_numbered_header(row, lower, lookup)), None)
     if numbered is not None:
         return numbered, 0
     first_data = next((at for at, row in enumerate(top) if is_data(row) and not is_heading(row)), len(top))
@@ -143,10 +145,14 @@ def _misspelled(cell: str, lookup: Lookup | None) -> bool:
     return bool(get_close_matches(key(cell)[:100], names, n=1, cutoff=0.75))
 
 
-def _lists_numbered_names(row: Row, lookup: Lookup | None) -> bool:
-    """Whether a row is a header such as "sample,1,2,3,4,5,6", whose names are numbers."""
+def _is_numbered_header(row: Row, lower: list[Row], lookup: Lookup | None) -> bool:
+    """Whether a row is a header such as "sample,1,2,3,4,5,6". A short "0,1,2" may as well be data, unless
+    the rows below are of another kind.
+    """
     if lookup is None or not 2 <= len(lookup.names) <= filled(row):
         return False
     size, numbers = len(lookup.names), [cell for cell in row.cells if is_value(cell)]
-    in_order = len(numbers) == size and all(lookup.find(cell) == at for at, cell in enumerate(numbers))
-    return in_order and (size > 3 or not is_value(row.cells[0]))
+    if len(numbers) != size or any(lookup.find(cell) != at for at, cell in enumerate(numbers)):
+        return False
+    unlike = all(len(below.cells[0].strip()) > 1 and lookup.find(below.cells[0]) is None for below in lower)
+    return size > 3 or not is_value(row.cells[0]) or unlike

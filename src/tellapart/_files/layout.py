@@ -10,7 +10,7 @@ from tellapart._files.numbers import parse_number
 from tellapart._files.table import Table
 from tellapart._files.words import Lookup, is_total, key
 
-_SIZES = ("n", "size", "sample size", "inspected")
+_SIZES = ("all", "n", "size", "sample size", "inspected")
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,15 @@ class Chooser:
             if len(counts) == 1 and self._kind != "gaussian" and not any(map(self._tallies, found)):
                 found = counts
             value = self._only(found or self._free, self._noun, "--column")
-        frequencies = [c for c in frequencies if c != value and self._count is None and self._tallies(value)]
+        frequencies = [c for c in frequencies if c != value and self._count is None]
+        if self._kind == "gaussian" and not self._tallies(value):
+            frequencies = []  # a sensor's reading in hertz
         return Layout(values=[value], amount=frequencies[0] if frequencies else None)
 
     def _tallies(self, column: int) -> bool:
-        """Whether a column could be the values of a frequency table, which lists each once."""
-        values = self._table.sample(column)
-        return not roles.named_count(self._table, column) and len(set(values)) == len(values)
+        """Whether a column could be the values of a frequency table: each once, rising."""
+        values = [parse_number(cell) or 0.0 for cell in self._table.sample(column)]
+        return not roles.named_count(self._table, column) and values == sorted(set(values))
 
     def several(self) -> Layout:
         """A column of observations, a long table, or a wide one."""
@@ -120,6 +122,12 @@ class Chooser:
                     f"column {table.title(numbers[0])} could hold the {self._what}s or their {self._noun}: "
                     f"give --column, or name both {self._what}s in a header"
                 )
+            if not table.has_header and all(
+                self._lookup.find(table.sample(c)[0]) == at for at, c in enumerate(numbers)
+            ):
+                raise table.error(
+                    f"the first row could be the {self._what}s or data: put a header of words above the data"
+                )
             return Layout(values=numbers)
         if worded and texts and len(amounts) < 2:
             return self._long(self._only(texts, f"{self._what}s", "--column"))
@@ -144,6 +152,7 @@ class Chooser:
             return Layout(names=names, amount=self._count)
         counts = [c for c in self._even_empty if c != names and roles.named_count(table, c)]
         counts = [c for c in counts if not roles.numbers_rows(table, c)]
+        counts = counts or [c for c in self._free if c > names and is_total(table.header[c])]
         amounts = counts or self._amounts(but=names)
         cells = [key(cell) for cell in table.sample(names)]
         each_once = 1 < len(cells) == len(set(cells))
@@ -152,6 +161,9 @@ class Chooser:
             raise table.error(f"each {self._what} is listed once, but no column holds whole counts: add one")
         if counts or self._kind == "gaussian" or (amounts and each_once):
             return Layout(names=names, amount=self._only(amounts, self._noun, "--count-column"))
+        if each_once:
+            after = [c for c in self._free if c > names and not roles.counts_up(table, c, 1)]
+            amounts = [c for c in after if roles.holds_numbers(table, c, whole=True)]
         if amounts and self._column is None:
             raise table.error(
                 f"give --count-column if {table.titles(amounts[:1])} holds counts, "

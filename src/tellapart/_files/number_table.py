@@ -28,7 +28,7 @@ def read_vector(
                 f'the columns {table.titles(columns)} all hold numbers: choose one, as in {{ file = "...", '
                 f"column = {quoted(table.header[columns[-1]] or columns[-1] + 1)} }}"
             )
-    order = list(headed) or positions
+    order = list(headed) if headed and len(matrix) == 1 else positions
     if names is None or order is None:
         return matrix.ravel()
     if len(order) == len(names):

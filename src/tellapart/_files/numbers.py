@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+_DIGIT = re.compile(r"\d")
 _SIGNED = re.compile(r"\((?P<bracketed>[\d., ']+)\)|(?P<trailing>[\d., ']+)-")
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -18,6 +19,8 @@ _PLAIN_SIGNS = str.maketrans("−–’", "--'")
 
 def readings(text: str) -> dict[str, float]:
     """The finite value of a cell under each decimal mark that can read it. "1,234" has two."""
+    if not _DIGIT.search(text):
+        return {}
     text = unicodedata.normalize("NFKC", text.replace("²", "^").replace("³", "^")).translate(_PLAIN_SIGNS)
     text = text.strip()
     if len(text) > 400:
@@ -52,7 +55,9 @@ def likely_mark(cells: Sequence[str], separator: str, *, whole: bool) -> str | N
     """The decimal mark of a column in which no cell proves one, or None where that would be a guess."""
     if separator == ",":
         return "."
-    doubtful = [cell.strip() for cell in cells if len(set(readings(cell).values())) == 2]
+    doubtful = [
+        cell.strip() for cell in cells if not cell.isdigit() and len(set(readings(cell).values())) == 2
+    ]
     signs = {cell[-4] for cell in doubtful}
     if len(signs) != 1:
         return None

@@ -8,9 +8,11 @@ from tellapart._files.numbers import parse_number, readings
 from tellapart._files.table import Table
 from tellapart._files.words import Lookup, is_total, key
 
-_ROW_NUMBER = re.compile(r"row ?(names?|number|no|id)?|index|idx|id|no\.?|nr\.?|#|unnamed: 0|\.\.\.1")
+_ROW_NUMBER = re.compile(r"row ?(names?|number|no|id)?|index|idx|id|unnamed: 0|\.\.\.1")
 _FREQUENCY = r"freq\.?|frequency|frequencies"
-_COUNT = re.compile(rf"counts?|{_FREQUENCY}|n|qty|quantity|tally|occurrences|anzahl|len")
+_COUNT = re.compile(
+    rf"counts?|{_FREQUENCY}|n|qty|quantity|tally|occurrences|anzahl|len|(count|number|no\.?|#|sum) of .*"
+)
 _NAMES_A_THING = re.compile(
     r"(.* )?(id|no\.?|nr\.?|code|line|machine|batch|lot|shift|operator|station|sample|part|unit|serial|"
     r"year|quarter|month|week|day|date|datetime|hour|time|timestamp|run|trial|group|subgroup)"
@@ -40,7 +42,7 @@ def named_frequency(table: Table, column: int) -> bool:
 
 def names_a_thing(table: Table, column: int) -> bool:
     """Whether the header says that the numbers are labels, like those of a machine or a day."""
-    return _NAMES_A_THING.fullmatch(bare_title(table, column)) is not None
+    return _NAMES_A_THING.fullmatch(bare_title(table, column)) is not None and not named_count(table, column)
 
 
 def counts_up(table: Table, column: int, start: int) -> bool:
@@ -51,7 +53,8 @@ def counts_up(table: Table, column: int, start: int) -> bool:
 
 
 def named_row_number(table: Table, column: int) -> bool:
-    return _ROW_NUMBER.fullmatch(key(table.header[column])) is not None
+    name = key(table.header[column])
+    return _ROW_NUMBER.fullmatch(name) is not None or (column == 0 and name.rstrip(".") in ("#", "no", "nr"))
 
 
 def numbers_rows(table: Table, column: int) -> bool:

@@ -17,12 +17,15 @@ from tellapart._base.saved import FilePath
 from tellapart._base.text import listing, quoted, shown
 from tellapart._files.decoding import reading
 from tellapart._files.fields import BadCell, Cells, Field, Numbers
-from tellapart._files.heading import filled, find_heading
-from tellapart._files.numbers import likely_mark, marks_shown, parse_number
-from tellapart._files.separator import SPACES, is_comment
+from tellapart._files.heading import find_heading, is_remark
+from tellapart._files.numbers import likely_mark, marks_shown
+from tellapart._files.separator import SPACES
 from tellapart._files.source import Block, Request, Row, Source
+from tellapart._files.summaries import Summaries, total_label
 from tellapart._files.text_source import FIRST_BYTES, TextSource
-from tellapart._files.words import Lookup, is_datum, is_total, is_value, key, mentions_total
+from tellapart._files.words import Lookup, is_datum, key
+
+_MOST_NOTES = 8
 
 
 class Rows(NamedTuple):
@@ -116,8 +119,7 @@ class Table:
             self.notes.append(
                 f"Read as a heading, not data: {self._unit} {listing(map(str, heading.skipped))}."
             )
-        self._sample = [row.cells for row in heading.body if not self._total_label(row)]
-        self._sums: dict[int, list[float]] = {}  # by column: over all rows, and since the last totals row
+        self._sample = [row.cells for row in heading.body if not total_label(row, lookup)]
         self._blank_rows = self._last_line = 0
         if not heading.body:
             raise InputError(f"{name} has no rows of data.")
@@ -171,6 +173,7 @@ class Table:
             except InputError:
                 return None
 
+        self._summaries = Summaries(fields, self._lookup, [cells[0] for cells in self._sample])
         request = Request(fields, len(self.header), self._heading.last_line, tally)
         found = False
         for piece in self._source.pieces(request, quickly):
@@ -189,11 +192,7 @@ class Table:
                 values.append(field.read(cells))
             except BadCell as bad:
                 raise self.error(bad.reason, int(block.lines[bad.row]), field.column) from None
-        for field, array in zip(fields, values, strict=True):
-            if isinstance(field, Numbers):
-                with np.errstate(over="ignore", invalid="ignore"):
-                    total = float(array.sum())
-                self._sums[field.column] = [part + total for part in self._sums.get(field.column, (0, 0))]
+        self._summaries.add(values)
         self._last_line = 0
         return Rows(values, block.lines, block.repeats)
 
@@ -205,22 +204,28 @@ class Table:
             text = "\t".join(row.cells)
             if not text.strip() or (self.has_header and row.cells == self._heading.names and width > 1):
                 continue
-            if (
-                text[0] in "#`"
-                and is_comment(text)
-                and not (self._lookup and self._lookup.is_word(row.cells[0]))
-            ):
+            if is_remark(row, self._lookup):
                 continue
             if len(row.cells) != width:
                 row = self._fitted(row)
-            if mentions_total(text) and self._total_label(row):
+            if self._summaries.suspect(row):
                 yield from self._batch(fields, kept)
                 kept = []
-                if self._is_totals(fields, row):
-                    self.notes.append(f"Left out as totals: {self.place(row.line)}.")
+                if self._is_totals(row):
                     continue
             kept.append(row)
         yield from self._batch(fields, kept)
+
+    def _is_totals(self, row: Row) -> bool:
+        try:
+            found = self._summaries.confirm(row)
+        except BadCell as bad:
+            raise self.error(bad.reason, row.line) from None
+        if found and len(self.notes) < _MOST_NOTES:
+            self.notes.append(f"Left out as totals: {self.place(row.line)}.")
+        elif found:
+            self.notes[_MOST_NOTES:] = [f"Left out as totals: more rows, down to {self.place(row.line)}."]
+        return found
 
     def _fitted(self, row: Row) -> Row:
         width, cells = len(self.header), row.cells
@@ -273,39 +278,3 @@ class Table:
                 cells = [*columns[field.column][:depth], *samples[field.column]]
                 whole = isinstance(field, Numbers) and field.whole
                 field.mark = likely_mark(cells, self._source.separator, whole=whole)
-
-    def _total_label(self, row: Row) -> str | None:
-        """The cell that calls this row a total: its first, or its only word."""
-        if not mentions_total("\t".join(row.cells)):
-            return None
-        words = [cell for cell in row.cells if cell.strip() and not is_value(cell)]
-        label = next(filter(mentions_total, words), None)
-        leads = label is not None and (
-            words[0] == label or (words[-1] == label and filled(row) < len(row.cells))
-        )
-        return label if leads and not (self._lookup and any(map(self._lookup.is_word, words))) else None
-
-    def _is_totals(self, fields: Sequence[Field], row: Row) -> bool:
-        """A row is left out only when its numbers are the sums of those above."""
-        label = self._total_label(row) or ""
-        stated = {
-            field.column: parse_number(row.cells[field.column], field.mark)
-            for field in fields
-            if isinstance(field, Numbers) and row.cells[field.column].strip() not in ("", label.strip())
-        }
-        if not stated:
-            return is_total(label) and self._lookup is not None
-        for column, number in stated.items():
-            sums = self._sums.get(column, [])
-            rounding = 0.0 if number is None or all(map(float.is_integer, sums)) else 0.005 * abs(number)
-            if number is None or not any(abs(number - total) <= rounding for total in sums):
-                if is_total(label) and self._lookup is not None:
-                    raise self.error(
-                        f"the row is called {quoted(label.strip())} but is not the sum of the rows above: "
-                        "delete it, or rename it if it is data",
-                        row.line,
-                        column,
-                    )
-                return False
-        self._sums = {column: [sums[0], 0.0] for column, sums in self._sums.items()}
-        return True

@@ -16,7 +16,7 @@ from tellapart._files.separator import find_separator, split_lines
 from tellapart._files.source import HEAD_ROWS, Block, Request, Result, Row
 from tellapart._files.words import Lookup
 
-FIRST_BYTES = 1 << 19  # below this, the csv module finishes before Polars has loaded
+FIRST_BYTES = 1 << 17  # below this, the csv module finishes before Polars has loaded
 BLOCK_BYTES = 1 << 23
 SMALL_BYTES = 1 << 15
 LONGEST_LINE = 1 << 26
@@ -65,11 +65,13 @@ class TextSource:
 
     def _whole_lines(self, start: bytes, read: Callable[[int], bytes]) -> Iterator[bytes]:
         """The text as UTF-8, in blocks that end with a line."""
-        encoding = encoding_of(start, self._name)
-        decoder = codecs.getincrementaldecoder(encoding)("replace")
-        rest = b""
+        encoding, decoder, rest = None, None, b""
         for data in chain([start], iter(lambda: read(BLOCK_BYTES), b"")):
-            if encoding != "utf-8":
+            # Plain letters say nothing of the encoding, and the first accent may be far down.
+            if encoding is None and (not data.isascii() or (data is start and b"\0" in data)):
+                encoding = encoding_of(data, self._name)
+                decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("replace")
+            if decoder is not None:
                 data = decoder.decode(data).encode()
             end = _last_break(data, len(data))
             if end:
@@ -107,9 +109,9 @@ class TextSource:
         self, request: Request, quickly: Callable[[Block], Result | None]
     ) -> Iterator[Result | list[Row]]:
         yield [row for row in self.head if row.line > request.after_line]
-        large = False
+        passed = 0
         for block in chain([self._first[self._head_bytes :]], self._blocks):
-            large = large or len(block) > FIRST_BYTES
+            large = (passed := passed + len(block)) > FIRST_BYTES * 0.9 and len(block) > SMALL_BYTES
             yield from self._halving(block, request, quickly) if large else [self._rows(_split(block))]
         if self._unfinished:
             raise self._unclosed(self._lines_read + 1)

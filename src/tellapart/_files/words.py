@@ -16,6 +16,8 @@ MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "inf",
 # Written so that both Python's and Polars' regular expressions read it.
 TOTAL_WORDS = "(?:sub-?)?totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計"
 _DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}(?:[ T]+\d\d?:[\d:.+Z-]+(?: [AP]M)?)?")
+STATISTICS = r"mean|average|avg|median|std|stdev|std dev|standard deviation|minimum|maximum"
+_STATISTIC = re.compile(f"(?i)(?:{STATISTICS}):?")
 _TOTAL = re.compile(f"(?:grand )?(?:{TOTAL_WORDS}):?")
 _MENTIONS_TOTAL = re.compile(rf"\b(?:{TOTAL_WORDS})\b")
 
@@ -32,6 +34,10 @@ def key(text: str) -> str:
 
 def is_total(text: str) -> bool:
     return _TOTAL.fullmatch(key(text)) is not None
+
+
+def is_statistic(text: str) -> bool:
+    return _STATISTIC.fullmatch(text) is not None
 
 
 def mentions_total(text: str) -> bool:

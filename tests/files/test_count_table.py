@@ -18,6 +18,7 @@ def cells(path):
         "source,x,y\nA,2,1\nB,4,\nA,1,0\n",
         "Word counts by author\n\nsource;x;y;Total\nA;3;1;4\nB;4;0;4\nTotal;7;1;8\n",
         ",source,x,y\n0,A,3,1\n1,B,4,0\n",
+        "source,x,y,Remarks\nA,3,1,checked\nB,4,0,\n",
         "word,A,B\nx,3,4\ny,1,0\n",
         "author,word,count\nA,x,2\nA,y,1\nB,x,4\nA,x,1\n",
         "word,author,count\nx,A,3\ny,A,1\nx,B,4\n",

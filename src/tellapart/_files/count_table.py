@@ -13,6 +13,7 @@ from tellapart._files.words import is_total, key, tidy
 
 _SYMBOL_HEADERS = ("symbol", "word", "token", "term", "item", "letter", "kmer", "k-mer", "ngram", "category")
 _SOURCE_HEADERS = ("source", "sample", "hypothesis", "class", "label", "author", "document", "name", "id")
+_REMARK_HEADERS = ("remark", "remarks", "note", "notes", "comment", "comments")
 
 
 class CountTable(NamedTuple):
@@ -32,6 +33,7 @@ def read_count_table(path: FilePath, *, sheet: str | None = None) -> CountTable:
     with open_table(path, columns=(*_SYMBOL_HEADERS, *_SOURCE_HEADERS), sheet=sheet) as table:
         used = [c for c in range(len(table.header)) if table.header[c] or table.sample(c)]
         headed = {c: key(table.header[c]) for c in used}
+        used = [c for c in used if headed[c] not in _REMARK_HEADERS or holds_numbers(table, c)]
         words = [c for c in used if table.sample(c) and not holds_numbers(table, c)]
         # In a wide table of words, "name" and "count" are symbols like any other, unless they lead.
         long = len(used) <= 4 and any(named_count(table, c) for c in used)

@@ -136,7 +136,12 @@ def _find_header(
         return (header if width == 1 or not top[header].cells[0].strip() else None), 0
     below = [cell for row in top[header + 1 : header + 2] for cell, _ in telling(row) if cell]
     bracketed = all(cell[0] in "([" for cell in below)
-    units = header + 1 in candidates and (bracketed or len(below) > 1) and all(map(_UNIT.fullmatch, below))
+    unlabelled = width > 1 and bool(below) and filled(top[header + 1]) == len(below)
+    units = (
+        header + 1 in candidates
+        and (bracketed or unlabelled or len(below) > 1)
+        and all(map(_UNIT.fullmatch, below))
+    )
     return header, int(units and bool(below))
 
 

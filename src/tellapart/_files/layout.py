@@ -1,9 +1,9 @@
 """Which columns of a table hold the data. Where two readings are both likely, the user is asked."""
 
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
 from tellapart._base.text import quoted
 from tellapart._files import roles
 from tellapart._files.numbers import parse_number
@@ -41,6 +41,7 @@ class Chooser:
         self._even_empty = [c for c in free if c not in (column, count)]
         self._free = [c for c in self._even_empty if table.sample(c)]
         self._size, self._what = len(lookup.names), lookup.names.what
+        self._worded = lookup.is_word(str(lookup.names[0]))
         self._noun = "values" if kind == "gaussian" else "counts"
 
     def _amounts(self, *, but: int | None = None) -> list[int]:
@@ -78,70 +79,76 @@ class Chooser:
     def several(self) -> Layout:
         """A column of observations, a long table, or a wide one."""
         table = self._table
+        titled = [c for c in self._free if key(table.header[c]) == self._what]
         if self._column is not None:
-            return self._long(self._column)
-        headed = roles.named_columns(table, self._lookup, self._even_empty) if self._count is None else {}
-        headed = {
-            at: c
-            for at, c in headed.items()
-            if not roles.name_columns(table, self._lookup, [c]) or roles.holds_numbers(table, c)
-        }
+            plainly_amounts = self._worded or titled or roles.named_count(table, self._column)
+            if not (self._count is None and plainly_amounts and roles.holds_numbers(table, self._column)):
+                return self._long(self._column)
+            self._column, self._count = None, self._column
         listed = roles.name_columns(table, self._lookup, self._free)
         words = [c for c in listed if not roles.holds_numbers(table, c)]
+        others = [] if self._count is not None else sorted({*self._even_empty} - {*words})
+        headed = roles.named_columns(table, self._lookup, others)
         if len(headed) == self._size or (headed and not words):
             return self._wide(headed)
         if len(words) > 1 and not table.has_header and len(table.sample(words[0])) == 1:
             raise table.error(
                 "there is one row, of names: put counts under it, or one observation on each line"
             )
-        if words:
-            return self._long(self._only(words, f"{self._what}s", "--column"))
-        return self._without_words(listed)
-
-    def _without_words(self, listed: list[int]) -> Layout:
-        """No header and no column holds a word that the scheme declares. `listed` may hold its numbers."""
-        table, amounts = self._table, self._amounts()
-        counts = (
-            [self._count] if self._count is not None else [c for c in amounts if roles.named_count(table, c)]
-        )
+        if words or titled:
+            return self._long(self._only(words or titled, f"{self._what}s", "--column"))
+        amounts = self._amounts()
+        counts = [c for c in amounts if roles.named_count(table, c)] if self._count is None else [self._count]
         listed = [c for c in listed if c not in counts]
         for is_unlikely in (roles.named_row_number, roles.numbers_rows, roles.names_a_thing):
             listed = [c for c in listed if not is_unlikely(table, c)] or listed
-        titled = [c for c in self._free if key(table.header[c]) == self._what]
+        wide = None if counts else self._wide_in_order(amounts, listed)
+        return wide or self._by_numbers(amounts, counts, listed)
+
+    def _wide_in_order(self, amounts: list[int], listed: list[int]) -> Layout | None:
+        """As many columns of numbers as there are names, and no header that should have named them."""
+        table, what = self._table, self._what
+        numbers = [c for c in self._free if roles.holds_numbers(table, c)]
+        if table.has_header or len(numbers) != self._size:
+            numbers = amounts
+        if len(numbers) != self._size or (self._worded and table.has_header):
+            return None
+        if self._kind == "discrete" and key(table.header[numbers[-1]]) in _SIZES:
+            raise table.error(f"column {table.title(numbers[-1])} seems to hold sizes: give --size-column")
+        if self._size == 2 and numbers[0] in listed:
+            raise table.error(
+                f"column {table.title(numbers[0])} could hold the {what}s or their {self._noun}: "
+                f"give --column, or name both {what}s in a header"
+            )
+        first_row = [self._lookup.find(table.sample(c)[0]) for c in numbers]
+        if not table.has_header and first_row == list(range(self._size)):
+            raise table.error(
+                f"the first row could be the {what}s or data: put a header of words above the data"
+            )
+        return Layout(values=numbers)
+
+    def _by_numbers(self, amounts: list[int], counts: list[int], listed: list[int]) -> Layout:
+        """What is left: names that are numbers, in a `listed` column, or one column in the scheme's order.
+
+        Misspelled names end here too, and are read so that the error names them.
+        """
+        table, names = self._table, f"{self._what}s"
         texts = [
-            c for c in self._free if not roles.holds_numbers(table, c) and not roles.names_a_thing(table, c)
+            c for c in self._free if not (roles.holds_numbers(table, c) or roles.names_a_thing(table, c))
         ]
-        worded = self._lookup.is_word(str(self._lookup.names[0]))
-        if titled:
-            return self._long(titled[0])
-        numbers = amounts if table.has_header else [c for c in self._free if roles.holds_numbers(table, c)]
-        numbers = numbers if len(numbers) == self._size else amounts
-        if len(numbers) == self._size and not counts and not (worded and table.has_header):
-            if self._size == 2 and numbers[0] in listed:
-                raise table.error(
-                    f"column {table.title(numbers[0])} could hold the {self._what}s or their {self._noun}: "
-                    f"give --column, or name both {self._what}s in a header"
-                )
-            if not table.has_header and all(
-                self._lookup.find(table.sample(c)[0]) == at for at, c in enumerate(numbers)
-            ):
-                raise table.error(
-                    f"the first row could be the {self._what}s or data: put a header of words above the data"
-                )
-            return Layout(values=numbers)
-        if worded and texts and len(amounts) < 2:
-            return self._long(self._only(texts, f"{self._what}s", "--column"))
-        beside = [c for c in counts or amounts if [c] != listed]
+        if self._worded and texts and len(amounts) < 2:
+            return self._long(self._only(texts, names, "--column"))
+        beside = any([c] != listed for c in counts or amounts)
         listed = [c for c in listed if not roles.named_row_number(table, c) or len(self._free) == 1]
         if listed and (beside or self._kind == "discrete"):
-            return self._long(self._only(listed, f"{self._what}s", "--column"))
-        if worded and len(amounts) > 1 and not counts:
+            return self._long(self._only(listed, names, "--column"))
+        if self._worded and len(amounts) > 1 and not counts:
             return self._wide({})
-        if self._kind == "discrete" and not worded and not counts:
-            return self._long(self._only(amounts or self._free, "symbols", "--column"))
+        if self._kind == "discrete" and not self._worded and not counts:
+            return self._long(self._only(amounts or self._free, names, "--column"))
         if len(counts or amounts) > 1:
             raise table.error(
-                f"{len(amounts)} columns hold numbers, and the problem has {self._size:,} {self._what}s: "
+                f"{len(amounts)} columns hold numbers, and the problem has {self._size:,} {names}: "
                 "leave columns out with --ignore, or choose with --column and --count-column"
             )
         return Layout(amount=self._only(counts or amounts, self._noun, "--count-column"))
@@ -180,12 +187,12 @@ class Chooser:
         others = [c for c in self._amounts() if c not in used]
         if len(headed) < self._size:
             absent = next(name for at, name in enumerate(self._lookup.names) if at not in headed)
-            near = str(unknown_name("column", str(absent), [table.header[c] for c in others]))
+            near = get_close_matches(key(str(absent)), [key(table.header[c]) for c in others], n=1)
+            pair = self._kind == "discrete" and self._size == 2
+            mend = "add one, or give --size-column" if pair else "add one"
             raise table.error(
                 f"no column is named after the {self._what} {quoted(absent)}: "
-                + (f"{near.partition(': ')[2]}" if near.endswith("?") else "add one")
-                + ", or give --size-column"
-                * (self._kind == "discrete" and self._size == 2 and not near.endswith("?"))
+                + (f"is {quoted(near[0])} misspelled?" if near else mend)
             )
         values = [headed[at] for at in range(self._size)]
         if self._kind != "discrete":

@@ -19,7 +19,7 @@ from tellapart._files.decoding import reading
 
 LARGEST_FILE = 16 << 20
 
-_PERCENT = re.compile(r"\s*([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30}))\s*%\s*")
+_QUOTED_NUMBER = re.compile(r"\s*([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30}))\s*(%?)\s*")
 # tomllib takes quadratic time and memory in the number of parts of one dotted key.
 _ENDLESS_KEY = re.compile(
     r"""(?:^|[{,])[ \t\[]{0,99}(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+') *+\. *+){99}""", re.M
@@ -118,8 +118,8 @@ class Value:
         return chosen
 
     def number(self) -> float:
-        if isinstance(self.raw, str) and (percent := _PERCENT.fullmatch(self.raw)):
-            return float(f"{percent[1]}e-2")  # the very float that 0.07 is, which 7 / 100 need not be
+        if isinstance(self.raw, str) and (written := _QUOTED_NUMBER.fullmatch(self.raw)):
+            return float(written[1] + "e-2" * len(written[2]))  # the very float 0.07, as 7 / 100 may not be
         if type(self.raw) is int and abs(self.raw) < 1e300:
             return float(self.raw)
         if type(self.raw) is not float or math.isnan(self.raw):

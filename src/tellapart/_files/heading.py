@@ -26,6 +26,19 @@ class Heading:
     body: list[Row]
     skipped: list[int]
 
+    def settled(self, lookup: Lookup | None) -> bool:
+        """Whether a stream has shown enough rows to be read, so that it need not wait for more."""
+        cells = self.body[-1].cells if self.body else []
+        numbers = [is_value(cell) for cell in cells]
+        names = [lookup is not None and lookup.find(cell) is not None for cell in cells]
+        if not any(numbers + names):
+            return len(self.body) >= 20
+        if len(cells) == 1 or len(self.body) >= 3 or all(numbers):
+            return True
+        # A number beside a name may be its count or the row's number, which takes three rows to show.
+        worded = any(name and not number for name, number in zip(names, numbers, strict=True))
+        return self.names is not None and not (worded and any(numbers))
+
 
 def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)

@@ -23,7 +23,7 @@ from tellapart._files.separator import SPACES
 from tellapart._files.source import Block, Request, Row, Source
 from tellapart._files.summaries import Summaries, total_label
 from tellapart._files.text_source import FIRST_BYTES, TextSource
-from tellapart._files.words import Lookup, is_datum, key
+from tellapart._files.words import Lookup, key
 
 _MOST_NOTES = 8
 
@@ -59,9 +59,7 @@ def open_table(
         return asked(cell) or bool(lookup and lookup.is_word(cell))
 
     def ready(head: list[Row]) -> bool:
-        body = find_heading(head, lookup, asked).body
-        known = [is_datum(c, lookup) for row in body[-1:] for c in row.cells]
-        return any(known) and (all(known) or (len(head) > 1 and len(head[-2].cells) == len(known)))
+        return find_heading(head, lookup, asked).settled(lookup)
 
     def guarded(read: Callable[[int], bytes]) -> Callable[[int], bytes]:
         def guarded_read(size: int) -> bytes:

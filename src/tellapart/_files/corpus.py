@@ -72,7 +72,7 @@ def read_records(paths: Iterable[Path], kind: str, advance: Callable[[int], Any]
     """A record per text file, and one per entry of a FASTA or FASTQ file."""
     for path in paths:
         for _, parts in groupby(read_parts(path, kind, advance), key=lambda part: part.record):
-            first, second = next(parts), next(parts, None)
+            first, second = next(parts), next(parts, None)  # noqa: B031
             if second is None:
                 yield Record(path, first.title, first.text)
             else:
@@ -97,7 +97,7 @@ def batches_from(tokens: TextTokens, group: list[Record], owners: Iterable[int])
     """The text of a group, for counting."""
     numbers, names = np.fromiter(owners, np.int64), [record.name for record in group]
     texts = [record.text for record in group if isinstance(record.text, str)]
-    yield from batches_of(tokens, tokens.prepare(texts, learn=False), numbers, names)
+    yield from batches_of(tokens, tokens.prepare(texts, learn=False), numbers[: len(texts)], names)
     if not isinstance(group[-1].text, str):
         for fragment in tokens.stream(group[-1].text, shown(names[-1])):
             yield Batch([fragment], numbers[-1:], names[-1:])

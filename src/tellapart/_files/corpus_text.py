@@ -66,7 +66,7 @@ def _opened(path: Path) -> Iterator[tuple[TextIO, str, Callable[[], int]]]:
     """The text, how it starts, and a way to ask how many bytes of the file have been read."""
     name = shown(path)
     with reading(name), ExitStack() as stack:
-        raw = stack.enter_context(open(path, "rb", buffering=_FIRST_BYTES))
+        raw: Any = stack.enter_context(open(path, "rb", buffering=_FIRST_BYTES))
         packed = raw.peek(2).startswith(b"\x1f\x8b")
         unpacked: Any = io.BufferedReader(gzip.GzipFile(fileobj=raw), _FIRST_BYTES) if packed else raw
         first = unpacked.peek(_FIRST_BYTES)

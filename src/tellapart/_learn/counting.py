@@ -7,13 +7,12 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from tellapart._base.arrays import Array, Ints
+from tellapart._base.arrays import Ints
 from tellapart._base.names import unknown_name
 from tellapart._base.vectors import as_whole
 from tellapart._learn.items import ItemTokens
-from tellapart._learn.rows import Rows, added_up, tally
+from tellapart._learn.rows import Rows, RunningTotal, added_up, runs_of, tally
 from tellapart._learn.spans import offsets_of
 from tellapart._learn.streaming import in_order
 from tellapart._learn.tokens import BATCH, TextTokens
@@ -31,12 +30,6 @@ class Batch(NamedTuple):
     texts: Sequence[Any]
     owners: Ints
     names: Sequence[str] | None = None
-
-    def runs(self) -> Ints:
-        """Where each run of one owner starts, and where the last one ends."""
-        return np.concatenate(
-            [[0], np.flatnonzero(self.owners[1:] != self.owners[:-1]) + 1, [len(self.owners)]]
-        )
 
 
 def tokens_of(kind: Any, ngram: Any) -> Tokens:
@@ -66,20 +59,10 @@ def count_sources(
     tokens: Tokens, batches: Iterable[Batch], vocabulary: Vocabulary, sources: int, executor: Executor | None
 ) -> Any:
     """The counts, as a CSR array (symbols, sources). New tokens join `vocabulary`."""
-    parts: list[tuple[Array, Array, Array]] = [(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32))]
-
-    def merged() -> Any:
-        counts, symbols, owners = map(np.concatenate, zip(*parts, strict=True))
-        return coo_array((counts, (symbols, owners)), shape=(len(vocabulary), sources)).tocsr()
-
-    pending, limit = 0, 1 << 21
+    total = RunningTotal(sources)
     for own, rows, owners in in_order(partial(_count_afresh, tokens), batches, executor):
-        symbols = vocabulary.add(own.spans())[rows.columns]
-        parts.append((rows.counts, symbols, np.repeat(owners.astype(np.int32), np.diff(rows.offsets))))
-        if (pending := pending + len(symbols)) > limit:
-            so_far = merged().tocoo()
-            parts, pending, limit = [(so_far.data, so_far.row, so_far.col)], 0, max(limit, so_far.nnz)
-    return merged()
+        total.add(rows._replace(columns=vocabulary.add(own.spans())[rows.columns]), owners, len(vocabulary))
+    return total.counts(len(vocabulary))
 
 
 def count_samples(
@@ -94,7 +77,7 @@ def count_samples(
 
 
 def _count_afresh(tokens: Tokens, batch: Batch) -> tuple[Vocabulary, Rows, Ints]:
-    spans, runs = tokens.spans(batch.texts, batch.names), batch.runs()
+    spans, runs = tokens.spans(batch.texts, batch.names), runs_of(batch.owners)
     own = Vocabulary(min(len(spans.starts), 1 << 14))
     numbers = own.add(spans)
     return own, tally(numbers, spans.offsets[runs], len(own)), batch.owners[runs[:-1]]

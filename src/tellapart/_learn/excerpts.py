@@ -1,6 +1,7 @@
 """A bounded, evenly spread part of a source's training data, kept for measuring error later."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,11 @@ class Excerpt:
                 self._runs, self._stride = self._runs[::2], 2 * self._stride
             self._runs = [_beginning(run, max(self.budget // len(self._runs), 1)) for run in self._runs]
             self._length = sum(sum(map(len, run)) for run in self._runs)
+
+    def copy(self) -> "Excerpt":
+        twin = copy(self)
+        twin._runs = list(self._runs)
+        return twin
 
     def samples(self) -> list[Any]:
         return [sample for run in self._runs for sample in run if len(sample)]

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 # An entry holds the folded character's UTF-8 in its low 32 bits, then its length in 3 bits, then these flags.
+# MARK is the lowest, so that its negative is a mask of the others.
 LENGTH_SHIFT = 32
-LETTER, MARK, ALONE, SPACE, NEEDS_CONTEXT, FILLED = (1 << bit for bit in range(40, 46))
+MARK, LETTER, ALONE, SPACE, NEEDS_CONTEXT, FILLED = (1 << bit for bit in range(40, 46))
 
 # Soft hyphens, direction marks, word joiners and byte-order marks do not change what a text says.
-_INVISIBLE = re.compile("[\u00ad\u200e\u200f\u2060\ufeff]")
+INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no space between words, so each character counts as one.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"

@@ -14,7 +14,7 @@ from tellapart._learn.alphabets import Alphabet
 from tellapart._learn.excerpts import Excerpt
 from tellapart._learn.held_out import Trials
 from tellapart._learn.profiles import Findings, Profiles
-from tellapart._learn.rows import Rows, checked_rows
+from tellapart._learn.rows import Rows, as_sparse_rows, without_repeats
 from tellapart._learn.rules import Smoothing, winners
 from tellapart._learn.streaming import in_order
 from tellapart._learn.verdicts import REASONS, Verdicts
@@ -130,7 +130,7 @@ def _objects(values: Sequence[Any]) -> Array:
 
 
 def _apply(work: Callable[[Profiles, Rows], Any], profiles: Profiles, unchecked: bool, block: Any) -> Any:
-    return work(profiles, checked_rows(block, profiles.width) if unchecked else block)
+    return work(profiles, without_repeats(as_sparse_rows(block), profiles.width) if unchecked else block)
 
 
 def _best(profiles: Profiles, rows: Rows) -> Ints:

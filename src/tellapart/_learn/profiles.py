@@ -9,11 +9,11 @@ from scipy.special import xlogy
 from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._learn.rows import Rows, for_kernels
 from tellapart._learn.rules import Smoothing, estimate, symbol_scores, winners
-from tellapart._learn.scoring import largest_per_row, row_scores
+from tellapart._learn.scoring import Table, largest_per_row, row_scores
 from tellapart._learn.smoothing import Training
 
 WEIGHTIEST = 5
-LARGEST_TABLE = 1 << 24  # beyond this many probabilities, only those that a block needs are worked out
+LARGEST_TABLE = 1 << 25  # beyond this many probabilities, only those that a block needs are worked out
 
 
 class Findings(NamedTuple):
@@ -60,21 +60,19 @@ class Profiles:
         _ = self._whole_table
 
     @cached_property
-    def _whole_table(self) -> Floats | None:
+    def _whole_table(self) -> Table | None:
         if self.width * len(self.known) > LARGEST_TABLE:
             return None
         return self._table(self.counts, slice(None), slice(None))
 
-    def _table(self, counts: Any, symbols: Array | slice, sources: slice) -> Floats:
-        """The probabilities for a part of the counts, and then a row of ones."""
+    def _table(self, counts: Any, symbols: Array | slice, sources: slice) -> Table:
+        """The probabilities for a part of the counts."""
         trained, totals, neutral = ~self.known[sources], self._totals[sources], self._neutral[symbols]
-        table = np.empty((counts.shape[0] + 1, counts.shape[1]))
-        np.multiply(self._added[symbols, None], trained / totals, out=table[:-1])
-        table[-1] = 1.0
-        places = np.repeat(np.arange(counts.shape[0]) * counts.shape[1], np.diff(counts.indptr))
-        table.reshape(-1)[places + counts.indices] += counts.data / totals[counts.indices]
-        unseen = np.flatnonzero(neutral)
-        table[unseen] = neutral[unseen, None] * trained
+        table = Table(self._added[symbols], trained / totals)
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        table.flat[table.places(rows, counts.indices)] += counts.data / totals[counts.indices]
+        unseen = np.flatnonzero(neutral)[:, None]
+        table.flat[table.places(unseen, np.arange(len(totals)))] = neutral[unseen] * trained
         return table
 
     def scores(self, rows: Rows) -> Floats:
@@ -85,7 +83,7 @@ class Profiles:
         else:
             symbols, columns = np.unique(rows.columns, return_inverse=True)
             compact, counts = rows._replace(columns=columns.astype(np.int32)), self.counts[symbols]
-            step = max(LARGEST_TABLE // (4 * len(symbols) + 4), 1)
+            step = max(LARGEST_TABLE // (8 * len(symbols) + 8), 1)
             parts = (slice(at, at + step) for at in range(0, len(self.known), step))
             tables = (self._table(counts[:, part], symbols, part) for part in parts)
             scores = np.hstack([row_scores(compact, t, self._strength, self._smallest) for t in tables])
@@ -96,7 +94,7 @@ class Profiles:
     def probabilities(self, symbols: Array, sources: Ints) -> Floats:
         """The probability of each symbol under the source beside it."""
         if self._whole_table is not None:
-            return np.asarray(self._whole_table.reshape(-1)[symbols * np.int64(len(self.known)) + sources])
+            return np.asarray(self._whole_table.flat[self._whole_table.places(symbols, sources)])
         trained, neutral = ~self.known[sources], self._neutral[symbols]
         counts = self.counts[symbols, sources] if len(symbols) else 0.0
         smoothed = (counts + self._added[symbols] * trained) / self._totals[sources]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from tellapart._base.arrays import Array, Floats, Ints
 from tellapart._base.compiled import kernel
@@ -21,7 +22,7 @@ class Rows(NamedTuple):
 
     offsets: Ints
     columns: Array
-    counts: Floats
+    counts: Array
     unseen: Floats
 
     def owners(self) -> Ints:
@@ -49,6 +50,33 @@ def added_up(parts: Iterable[Rows], width: int) -> Rows:
     return Rows(np.array([0, len(columns)]), columns, counts[columns], unseen)
 
 
+def runs_of(owners: Ints) -> Ints:
+    """Where each run of one owner starts, and where the last one ends."""
+    return np.concatenate([[0], np.flatnonzero(owners[1:] != owners[:-1]) + 1, [len(owners)]])
+
+
+class RunningTotal:
+    """Adds rows up by source, in memory that grows with the distinct counts and not with the data."""
+
+    def __init__(self, sources: int) -> None:
+        self._sources = sources
+        self._parts: list[tuple[Array, ...]] = [(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32))]
+        self._pending, self._limit = 0, 1 << 21
+
+    def add(self, rows: Rows, owners: Ints, width: int) -> None:
+        self._parts.append((rows.counts, rows.columns, owners.astype(np.int32).repeat(np.diff(rows.offsets))))
+        self._pending += len(rows.counts)
+        if self._pending > self._limit:
+            so_far = self.counts(width).tocoo()
+            self._parts = [(so_far.data, so_far.row, so_far.col)]
+            self._pending, self._limit = 0, max(self._limit, so_far.nnz)
+
+    def counts(self, width: int) -> Any:
+        """A CSR array (symbols, sources)."""
+        counts, symbols, owners = map(np.concatenate, zip(*self._parts, strict=True))
+        return coo_array((counts, (symbols, owners)), shape=(width, self._sources)).tocsr()
+
+
 def check_amounts(amounts: Array, what: str = "The counts") -> None:
     """Refuse what cannot be a count. The words are the ones that scikit-learn's users know."""
     if amounts.size and not (amounts.min() >= 0 and float(amounts.max()) <= LARGEST_COUNT):
@@ -60,7 +88,7 @@ def check_amounts(amounts: Array, what: str = "The counts") -> None:
 
 
 def matrix_blocks(matrix: Any) -> Iterator[Any]:
-    """A dense or CSR matrix in blocks for `checked_rows`. Nothing is copied."""
+    """A dense or CSR matrix in blocks for `as_sparse_rows`. Nothing is copied."""
     if isinstance(matrix, np.ndarray):
         step = max(4 * _BLOCK_ENTRIES // matrix.shape[1], 1)
         yield from (matrix[at : at + step] for at in range(0, len(matrix), step))
@@ -75,22 +103,26 @@ def matrix_blocks(matrix: Any) -> Iterator[Any]:
         at = stop
 
 
-def checked_rows(block: Rows | Array, width: int) -> Rows:
-    """A block of a user's matrix, which may be dense, or hold a column twice in a row."""
+def as_sparse_rows(block: Rows | Array) -> Rows:
+    """A block of a user's matrix, which may be dense."""
     if isinstance(block, np.ndarray):
         filled = block != 0
         offsets = np.concatenate([[0], np.cumsum(filled.sum(axis=1))])
         block = Rows(offsets, np.nonzero(filled)[1], block[filled], np.zeros(len(block)))
-    check_amounts(block.counts)
-    rows = for_kernels(block)
+    return for_kernels(block)
+
+
+def without_repeats(rows: Rows, width: int) -> Rows:
+    """A CSR matrix may hold a column twice in a row, and the score of a count is not that of its parts."""
     if _increasing(rows.offsets, rows.columns):
         return rows
+    check_amounts(rows.counts)
     return tally(rows.columns, rows.offsets, width, rows.counts)._replace(unseen=rows.unseen)
 
 
 def for_kernels(rows: Rows) -> Rows:
-    """With the one type of each array that the kernels are compiled for."""
-    kinds = np.int64, np.int32, np.float64
+    """With the types that the kernels are compiled for."""
+    kinds = np.int64, np.int32, np.int64 if rows.counts.dtype == np.int64 else np.float64
     offsets, columns, counts = (np.require(a, kind, ["C", "W"]) for a, kind in zip(rows, kinds, strict=False))
     return Rows(offsets, columns, counts, rows.unseen)
 
@@ -99,8 +131,8 @@ def for_kernels(rows: Rows) -> Rows:
 def _increasing(offsets: Ints, columns: Array) -> bool:
     for row in range(len(offsets) - 1):
         falls = False
-        for at in range(offsets[row] + 1, offsets[row + 1]):
-            falls |= columns[np.uint64(at)] <= columns[np.uint64(at - 1)]
+        for at in range(np.uint64(offsets[row] + 1), np.uint64(offsets[row + 1])):
+            falls |= columns[at] <= columns[at - np.uint64(1)]
         if falls:
             return False
     return True

@@ -1,7 +1,8 @@
 """The rules' score over sparse rows.
 
 The score is the logarithm of a product with one factor per token. For small whole counts a kernel multiplies
-those factors out, which takes no logarithm per token. Every other count goes to `rules.symbol_scores`.
+those factors out, eight sources at a time, which takes no logarithm per token. Every other count goes to
+`rules.symbol_scores`.
 """
 
 from typing import Any
@@ -9,106 +10,192 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tellapart._base.arrays import Array, Floats, Ints
 from tellapart._base.compiled import kernel
-from tellapart._learn.rows import Rows
+from tellapart._learn.rows import Rows, check_amounts
 from tellapart._learn.rules import symbol_scores
 
-_MOST = 256  # the largest count that is quicker to multiply out
-_QUEUE = 128
-_EXTREME = 2.0**120  # eight factors within this of 1 can neither overflow nor underflow
-_FRACTION, _ONE = (1 << 52) - 1, 1023 << 52
+_LANES = 8  # sources in a vector
+_GROUP = 8  # factors between two rescalings
+_EXTREME = 2.0**120  # a group of factors within this of 1 can neither overflow nor underflow
+_MOST = 256  # the largest count that is multiplied out: which repeat a token is must fit a byte
+_QUEUE, _STRIDE = 1 << 15, 128
 
 
-def row_scores(rows: Rows, table: Floats, strength: float, smallest: float) -> Floats:
-    """Scores (rows, sources). `table` has the probabilities (symbols, sources), and then a row of ones.
+class Table:
+    """The probabilities (symbols + 1, sources), in slabs of a few sources that each stay in the cache.
 
-    No positive probability is below `smallest`.
+    It starts as `shared[symbol] * scales[source]`. The extra symbol has probability 1.
     """
-    most = _MOST if smallest > 1 / _EXTREME and _MOST / strength < _EXTREME else 0
-    scores, skipped = _log_products(rows.offsets, rows.columns, rows.counts, table, 1 / strength, most)
-    step = max((1 << 16) // table.shape[1], 1)
+
+    def __init__(self, shared: Floats, scales: Floats) -> None:
+        self.sources = len(scales)
+        self.lanes = min(_LANES, 1 << (self.sources - 1).bit_length())
+        self.slabs, self.height = -(-self.sources // self.lanes), len(shared) + 1
+        # Aligned to a cache line, with room for a vector that starts at the last entry.
+        room = np.empty(self.slabs * self.height * self.lanes + 2 * _LANES)
+        self.flat = room[-room.ctypes.data % 64 // 8 :]
+        _outer(self.flat, np.array(shared), np.resize(scales, (self.slabs, self.lanes)))
+
+    def places(self, symbols: Array, sources: Array) -> Ints:
+        """Positions in `flat`, under broadcasting."""
+        slab, lane = np.divmod(np.arange(self.sources), self.lanes)
+        return np.asarray((slab * self.height * self.lanes + lane)[sources] + symbols * np.int64(self.lanes))
+
+
+def row_scores(rows: Rows, table: Table, strength: float, smallest: float) -> Floats:
+    """Scores (rows, sources). No positive probability is below `smallest`."""
+    if smallest > 1 / _EXTREME and _MOST / strength < _EXTREME:
+        shape = table.slabs, table.height, table.lanes
+        fractions, powers, skipped = _products(*rows[:3], table.flat, *shape, 1 / strength)
+        with np.errstate(divide="ignore"):
+            scores = (np.log(fractions) + np.log(2) * powers)[:, : table.sources]
+    else:
+        scores, skipped = np.zeros((len(rows.unseen), table.sources)), np.arange(len(rows.counts))
+    check_amounts(rows.counts[skipped])  # only these can be bad, which spares a pass over a large matrix
+    step = max((1 << 16) // table.sources, 1)
     for at in range(0, len(skipped), step):
         entries = skipped[at : at + step]
-        terms = symbol_scores(table[rows.columns[entries]], strength, rows.counts[entries, None])
+        probabilities = table.flat[table.places(rows.columns[entries, None], np.arange(table.sources))]
+        terms = symbol_scores(probabilities, strength, rows.counts[entries, None])
         owners = np.searchsorted(rows.offsets, entries, side="right") - 1
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
         scores[owners[firsts]] += np.add.reduceat(terms, firsts)
-    return scores
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(typing: Any, values: Any, at: Any) -> Any:
-    """Start fetching an element of an array into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        address = builder.bitcast(builder.gep(start, [arguments[1]]), pointer)
-        builder.call(function, [address, number(0), number(3), number(1)])  # to read, to keep, as data
-
-    return types.void(values, types.int64), generate
+    return np.asarray(scores)
 
 
 @kernel
-def _log_products(
-    offsets: Ints, columns: Array, counts: Floats, table: Floats, step: float, most: int
-) -> tuple[Floats, Ints]:
-    """The scores, and the entries that they leave out."""
-    sources = table.shape[1]
-    scores = np.empty((len(offsets) - 1, sources))
-    skipped, skips = np.empty(len(columns), np.int64), 0
-    # A queue of factors: the j-th token of a symbol stands for table[symbol] + j * step.
-    symbols, shifts = np.empty(_QUEUE + _MOST + 8, np.uint32), np.empty(_QUEUE + _MOST + 8)
-    product, exponent = np.empty(sources), np.empty(sources, np.int64)
-    for row in range(len(scores)):
-        for k in range(sources):
-            product[k], exponent[k] = 1.0, 0
-        at, end = offsets[row], offsets[row + 1]
-        while at < end:
-            size = 0
-            while at < end and size < _QUEUE:
-                symbol, count = columns[np.uint64(at)], counts[np.uint64(at)]
-                for k in range(0, min(sources, 25), 8):
-                    _prefetch(table, symbol * sources + k)
-                whole = int(min(count, most))
-                if whole != count:
-                    skipped[skips], whole = at, 0
-                    skips += 1
-                for j in range(4):  # whatever the count, to spare a branch
-                    symbols[np.uint64(size + j)], shifts[np.uint64(size + j)] = symbol, j * step
-                for j in range(4, whole):
-                    symbols[np.uint64(size + j)], shifts[np.uint64(size + j)] = symbol, j * step
-                size += whole
+def _outer(flat: Floats, shared: Floats, scales: Floats) -> None:
+    at = 0
+    for slab in range(len(scales)):
+        for symbol in range(len(shared) + 1):
+            for lane in range(scales.shape[1]):
+                flat[np.uint64(at)] = shared[symbol] * scales[slab, lane] if symbol < len(shared) else 1.0
                 at += 1
-            for j in range(8):
-                symbols[np.uint64(size + j)], shifts[np.uint64(size + j)] = len(table) - 1, 0.0
-            for first in range(0, size, 8):
-                s, t = symbols[first : first + 8], shifts[first : first + 8]
-                s0, s1, s2, s3, s4, s5, s6, s7 = s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
-                t0, t1, t2, t3, t4, t5, t6, t7 = t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]
-                for k in range(sources):
-                    left = (
-                        (table[s0, k] + t0)
-                        * (table[s1, k] + t1)
-                        * ((table[s2, k] + t2) * (table[s3, k] + t3))
-                    )
-                    right = (
-                        (table[s4, k] + t4)
-                        * (table[s5, k] + t5)
-                        * ((table[s6, k] + t6) * (table[s7, k] + t7))
-                    )
-                    # Move the power of two aside, so that the product stays in [1, 2), or at 0.
-                    bits = np.float64(product[k] * (left * right)).view(np.int64)
-                    exponent[k] += (bits >> 52) - 1023
-                    product[k] = np.int64(bits & _FRACTION | _ONE if bits else 0).view(np.float64)
-        for k in range(sources):
-            scores[row, k] = np.log(product[k]) + exponent[k] * np.log(2.0)
-    return scores, skipped[:skips]
+    flat[at:] = 1.0
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _multiply(
+    typing: Any,
+    fractions: Any,
+    powers: Any,
+    at: Any,
+    flat: Any,
+    slab: Any,
+    shifts: Any,
+    queue: Any,
+    span: Any,
+) -> Any:
+    """Multiply eight products, each fractions[at + k] * 2 ** powers[at + k], by a span of the queue.
+
+    An entry of the queue is place * 256 + j, and stands for flat[slab + place + k] + shifts[j].
+    Numba has no vector type, and does not vectorise a loop over as few as eight sources.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        fractions, powers, at, flat, slab, shifts, queue, span = (
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        whole = ir.IntType(64)
+        reals, wholes = ir.VectorType(ir.DoubleType(), _LANES), ir.VectorType(whole, _LANES)
+
+        def vector_at(array: Any, index: Any, kind: Any) -> Any:
+            return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+
+        def factor(index: Any) -> Any:
+            entry = builder.load(builder.gep(queue, [index]))
+            place = builder.add(slab, builder.lshr(entry, whole(8)))
+            shift = builder.load(builder.gep(shifts, [builder.and_(entry, whole(255))]))
+            first = builder.insert_element(reals(None), shift, whole(0))
+            spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
+            return builder.fadd(builder.load(vector_at(flat, place, reals), align=8), spread)
+
+        homes = vector_at(fractions, at, reals), vector_at(powers, at, wholes)
+        fraction, power = (cgutils.alloca_once_value(builder, builder.load(h, align=8)) for h in homes)
+        with cgutils.for_range_slice(builder, *cgutils.unpack_tuple(builder, span), whole(_GROUP)) as (i, _):
+            factors = [factor(builder.add(i, whole(offset))) for offset in range(_GROUP)]
+            while len(factors) > 1:
+                factors = list(map(builder.fmul, factors[::2], factors[1::2]))
+            # Move the power of two aside, so that the fraction stays in [1, 2), or at 0.
+            bits = builder.bitcast(builder.fmul(builder.load(fraction), factors[0]), wholes)
+            gained = builder.sub(builder.lshr(bits, wholes(52)), wholes(1023))
+            rescaled = builder.sub(bits, builder.shl(gained, wholes(52)))
+            rescaled = builder.select(builder.icmp_signed("==", bits, wholes(0)), bits, rescaled)
+            builder.store(builder.bitcast(rescaled, reals), fraction)
+            builder.store(builder.add(builder.load(power), gained), power)
+        for value, home in zip((fraction, power), homes, strict=True):
+            builder.store(builder.load(value), home, align=8)
+
+    index = types.int64
+    return types.void(fractions, powers, index, flat, index, shifts, queue, span), generate
+
+
+@kernel
+def _products(
+    offsets: Ints,
+    columns: Array,
+    counts: Array,
+    flat: Floats,
+    slabs: int,
+    height: int,
+    lanes: int,
+    step: float,
+) -> tuple[Floats, Ints, Ints]:
+    """Each row's products, as fractions and powers of two, and the entries that they leave out."""
+    rows = len(offsets) - 1
+    fractions, powers = np.empty((rows, slabs * _LANES)), np.empty((rows, slabs * _LANES), np.int64)
+    for row in range(rows):
+        for source in range(slabs * _LANES):
+            fractions[row, source], powers[row, source] = 1.0, 0
+    shifts = np.empty(_MOST)
+    for j in range(_MOST):
+        shifts[j] = j * step if j else 0.0
+    skipped, skips = np.empty(len(columns), np.int64), 0
+    queue, limits = np.empty(_QUEUE + _STRIDE * _MOST + _GROUP, np.int64), np.empty(rows + 1, np.int64)
+    odd, one = np.empty(_STRIDE, np.uint64), (height - 1) * lanes << 8
+    row = at = 0
+    while row < rows:
+        first, size, parts, limits[0] = row, 0, 0, 0
+        while row < rows and size < _QUEUE:
+            end = offsets[row + 1]
+            while at < end and size < _QUEUE:
+                # Queue the first token of each entry, and then go back to those whose count is not 1.
+                some, odds, base, start = min(end - at, _STRIDE), 0, size, np.uint64(at)
+                for i in range(np.uint64(some)):
+                    queue[np.uint64(base) + i] = columns[start + i] * lanes << 8
+                for i in range(np.uint64(some)):
+                    odd[np.uint64(odds)] = i
+                    odds += counts[start + i] != 1
+                size += some
+                for which in range(odds):
+                    i = odd[which]
+                    entry, count = queue[np.uint64(base) + i], counts[start + i]
+                    whole = int(count if (count > 0) & (count <= _MOST) else 1)
+                    if whole != count:
+                        queue[np.uint64(base) + i], skipped[skips], whole = one, start + i, 1
+                        skips += count != 0
+                    for j in range(8):  # whatever the count, to spare a branch
+                        queue[np.uint64(size) + np.uint64(j)] = entry + j + 1
+                    for j in range(8, whole - 1):
+                        queue[np.uint64(size + j)] = entry + j + 1
+                    size += whole - 1
+                at += some
+            for j in range(_GROUP):
+                queue[np.uint64(size + j)] = one
+            size += -size % _GROUP
+            parts += 1
+            limits[parts] = size
+            row += at == end
+        for slab in range(slabs):
+            for part in range(parts):
+                home, span = ((first + part) * slabs + slab) * _LANES, (limits[part], limits[part + 1])
+                _multiply(fractions, powers, home, flat, slab * height * lanes, shifts, queue, span)
+    return fractions, powers, skipped[:skips]
 
 
 @kernel

@@ -40,13 +40,13 @@ def _likeliest_mass(training: Training, shares: Floats) -> Floats:
         cells, shares, repeats = _distinct(cells, shares)
     total = training.lengths.sum(axis=-1, keepdims=True)
     low, high = np.log(np.minimum(total, 0.5)), np.log(total)
-    for _ in range(12):
+    for _ in range(8):
         s = np.exp((low + high) / 2)
         gain = repeats * shares * (digamma(cells + s * shares) - digamma(s * shares))
         loss = digamma(training.lengths + s) - digamma(s)
         rising = gain.sum(axis=-1, keepdims=True) > loss.sum(axis=-1, keepdims=True)
         low, high = np.where(rising, np.log(s), low), np.where(rising, high, np.log(s))
-    return np.asarray(np.exp(high))
+    return np.asarray(np.exp((low + high) / 2))
 
 
 def _distinct(cells: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:

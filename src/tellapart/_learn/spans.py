@@ -26,8 +26,8 @@ class Spans(NamedTuple):
     """Token i is data[starts[i]:ends[i]], and text j has the tokens from offsets[j] to offsets[j + 1]."""
 
     data: Array
-    starts: Ints
-    ends: Ints
+    starts: Array
+    ends: Array
     offsets: Ints
 
 
@@ -48,7 +48,7 @@ def text_spans(texts: Sequence[str], ngram: int, *, words: bool) -> Spans:
             if points.itemsize > 1:
                 _needing_context(points, limits)
     data = np.empty(len(points) * (points.itemsize + 1) + PADDING, np.uint8)
-    units = np.empty(len(points) + 1, np.int64)
+    units = np.empty(len(points) + 1, np.uint32)
     offsets = (_words if words else _characters)(points, limits, folding.TABLE, data, units)
     return Spans(data, *_ngrams(units, offsets, ngram, int(words)))
 
@@ -69,7 +69,9 @@ def dna_spans(texts: Sequence[str], k: int) -> Spans:
 def fixed_spans(values: Array, offsets: Ints, ngram: int) -> Spans:
     """The n-grams of an array of numbers, in which each sequence starts at one of `offsets`."""
     data = np.concatenate([values.view(np.uint8), np.zeros(PADDING, np.uint8)])
-    return Spans(data, *_ngrams(np.arange(len(values) + 1) * values.itemsize, offsets, ngram, 0))
+    return Spans(
+        data, *_ngrams(np.arange(len(values) + 1, dtype=np.uint32) * values.itemsize, offsets, ngram, 0)
+    )
 
 
 def offsets_of(parts: Sequence[Any]) -> Ints:
@@ -130,27 +132,29 @@ def _survey(points: Array, limits: Ints, table: Ints) -> tuple[Array, bool]:
 
 
 @kernel
-def _words(points: Array, limits: Ints, table: Ints, data: Array, units: Ints) -> Ints:
+def _words(points: Array, limits: Ints, table: Ints, data: Array, units: Array) -> Ints:
     offsets = np.zeros(len(limits), np.int64)
     size = count = 0
     for text in range(len(limits) - 1):
-        extends = 0  # the roles of the characters that would carry the present word on
+        last = 0  # LETTER or ALONE inside a word, else 0. A mark leaves it as it was.
         for at in range(limits[text], limits[text + 1]):
             entry = table[points[np.uint64(at)]]
-            begins = int(entry & (LETTER | ALONE) & ~extends != 0)
-            _store(data, size, (entry << 8 | 32) >> (8 - 8 * begins))
-            units[np.uint64(count)] = size + 1
+            role = entry & (LETTER | ALONE)
+            begins = int(role & ~(last & LETTER) != 0)
+            last = role | last & -(entry & MARK)
+            _store(data, size, 32)
+            size += begins
+            _store(data, size, entry)
+            units[np.uint64(count)] = size
             count += begins
-            if not entry & MARK:
-                extends = (entry & LETTER) | (MARK if entry & (LETTER | ALONE) else 0)
-            size += begins + (entry >> LENGTH_SHIFT & 7 if extends else 0)
+            size += entry >> LENGTH_SHIFT & 7 & -last >> 63
         offsets[text + 1] = count
     units[count] = size + 1
     return offsets
 
 
 @kernel
-def _characters(points: Array, limits: Ints, table: Ints, data: Array, units: Ints) -> Ints:
+def _characters(points: Array, limits: Ints, table: Ints, data: Array, units: Array) -> Ints:
     offsets = np.zeros(len(limits), np.int64)
     size = count = 0
     for text in range(len(limits) - 1):
@@ -169,23 +173,27 @@ def _characters(points: Array, limits: Ints, table: Ints, data: Array, units: In
 
 
 @kernel
-def _ngrams(units: Ints, unit_offsets: Ints, ngram: int, gap: int) -> tuple[Ints, Ints, Ints]:
-    starts = np.empty(unit_offsets[-1], np.int64)
-    ends = np.empty(unit_offsets[-1], np.int64)
+def _ngrams(units: Array, unit_offsets: Ints, ngram: int, gap: int) -> tuple[Array, Array, Ints]:
+    starts = np.empty(unit_offsets[-1], np.uint32)
+    ends = np.empty(unit_offsets[-1], np.uint32)
     offsets = np.zeros(len(unit_offsets), np.int64)
     count = 0
     for text in range(len(offsets) - 1):
-        for unit in range(unit_offsets[text], unit_offsets[text + 1] - ngram + 1):
-            starts[np.uint64(count)] = units[np.uint64(unit)]
-            ends[np.uint64(count)] = units[np.uint64(unit + ngram)] - gap
-            count += 1
+        first, found = (
+            np.uint64(unit_offsets[text]),
+            max(unit_offsets[text + 1] - unit_offsets[text] - ngram + 1, 0),
+        )
+        for at in range(np.uint64(found)):
+            starts[np.uint64(count) + at] = units[first + at]
+            ends[np.uint64(count) + at] = units[first + np.uint64(ngram) + at] - gap
+        count += found
         offsets[text + 1] = count
     return starts[:count], ends[:count], offsets
 
 
 @kernel
-def _kmers(letters: Array, limits: Ints, bases: Array, k: int, data: Array) -> tuple[Ints, Ints, int]:
-    starts = np.empty(len(letters), np.int64)
+def _kmers(letters: Array, limits: Ints, bases: Array, k: int, data: Array) -> tuple[Array, Ints, int]:
+    starts = np.empty(len(letters), np.uint32)
     offsets = np.zeros(len(limits), np.int64)
     size = count = 0
     for text in range(len(limits) - 1):

@@ -6,17 +6,17 @@ from typing import Any
 
 from tellapart._base.errors import InputError
 from tellapart._base.text import quoted, shown
+from tellapart._learn.folding import INVISIBLE
 from tellapart._learn.spans import NotABase, Spans, dna_spans, text_spans
 
 BATCH = 1 << 18  # characters or items: small enough to stay in the cache, large enough to hide Python
 LONGEST_UNBROKEN = 1 << 22
 
 # A cut goes before a match. What follows it can neither continue a word nor combine with what precedes it.
+_STANDS_ALONE = "\0-\xac\xc0-\u02af\u0391-\u0481\u0e01-\u0e2e\u3000-\u3029\u3041-\u3096\u4e00-\u9fff"
 _CUTS = {
     "word": re.compile("[\\s!-/:-@、。，\u3041-\u3096\u4e00-\u9fff]"),
-    "char": re.compile(
-        "(?<=\\S)[\0-\xac\xc0-\u02af\u0391-\u0481\u0e01-\u0e2e\u3000-\u3029\u3041-\u3096\u4e00-\ud7a3]"
-    ),
+    "char": re.compile(f"(?<=[^\\s{INVISIBLE}])[{_STANDS_ALONE}]"),
     "dna": re.compile(".", re.DOTALL),
 }
 

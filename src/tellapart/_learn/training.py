@@ -1,9 +1,8 @@
 """Building a model from sequences or from rows of counts."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from copy import deepcopy
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,13 @@ from tellapart._learn.alphabets import ColumnAlphabet, SequenceAlphabet
 from tellapart._learn.counting import Batch, Tokens, count_sources
 from tellapart._learn.excerpts import Excerpt, share_of
 from tellapart._learn.model import Model
-from tellapart._learn.rows import check_amounts
+from tellapart._learn.rows import Rows, RunningTotal, as_sparse_rows, check_amounts, runs_of, tally
 from tellapart._learn.rules import check_rule
 from tellapart._learn.streaming import in_order
 from tellapart._learn.vocabulary import Vocabulary
 
 _MOST_ROWS_KEPT = 200  # per source and call
-_ENTRIES_PER_TASK = 1 << 21
+_ENTRIES_PER_TASK = 1 << 19
 
 
 def train_on_sequences(
@@ -46,8 +45,8 @@ def train_on_sequences(
 
     def keeping_excerpts() -> Iterator[Batch]:
         for batch in batches:
-            runs = batch.runs().tolist()
-            for start, end in itertools.pairwise(runs):
+            runs = runs_of(batch.owners).tolist()
+            for start, end in pairwise(runs):
                 excerpts[batch.owners[start]].add(batch.texts[start:end])
             yield batch
 
@@ -86,42 +85,44 @@ def with_rows(
 ) -> Model:
     """A new model that has also seen the rows of a dense or CSR matrix. A weight multiplies its row."""
     weights = np.ones(len(sources)) if weights is None else weights
+    order = np.argsort(sources, kind="stable")
+    order, width = order[weights[order] > 0], matrix.shape[1]
     step = max(len(sources) * _ENTRIES_PER_TASK // max(matrix.size, 1), 1)
-    blocks = (slice(at, at + step) for at in range(0, len(sources), step))
-    tasks = ((matrix[rows], _members(sources[rows], weights[rows], len(model.names))) for rows in blocks)
-    counts = sum(in_order(_summed, tasks, executor), model.counts)
-    members = _members(sources, weights, len(model.names))
-    excerpts = deepcopy(model.excerpts)
-    for excerpt, rows in zip(excerpts, np.split(members.indices, members.indptr[1:-1]), strict=True):
-        if len(rows):
-            chosen = rows[:: -(-len(rows) // _MOST_ROWS_KEPT)]
-            excerpt.add([_pairs(matrix, row, weights[row]) for row in chosen.tolist()])
+    blocks = (order[at : at + step] for at in range(0, len(order), step))
+    tasks = ((matrix[rows], sources[rows], weights[rows]) for rows in blocks)
+    total = RunningTotal(len(model.names))
+    for sums, owners in in_order(_summed, tasks, executor):
+        total.add(sums, owners, width)
+    counts = total.counts(width) + model.counts if model.counts.nnz else total.counts(width)
+
+    excerpts = [excerpt.copy() for excerpt in model.excerpts]
+    for rows in np.split(order, runs_of(sources[order])[1:-1]) if len(order) else []:
+        chosen = rows[:: -(-len(rows) // _MOST_ROWS_KEPT)]
+        kept = _weighted(matrix[chosen], weights[chosen])
+        pairs = np.column_stack([kept.columns, kept.counts])
+        excerpts[sources[rows[0]]].add([pairs[start:end] for start, end in pairwise(kept.offsets.tolist())])
     return Model(model.names, model.alphabet, counts, model.known, excerpts, model.rule, model.smoothing)
 
 
-def _members(sources: Ints, weights: Floats, size: int) -> Any:
-    """The weight of each row in each source, as a CSR array (sources, rows)."""
-    rows = np.flatnonzero(weights).astype(np.int32)
-    return coo_array((weights[rows], (sources[rows].astype(np.int32), rows)), (size, len(sources))).tocsr()
+def _weighted(block: Any, weights: Floats) -> Rows:
+    if not isinstance(block, np.ndarray):
+        block = Rows(block.indptr, block.indices, block.data, np.zeros(len(weights)))
+    rows = as_sparse_rows(block)
+    check_amounts(rows.counts)
+    return rows if (weights == 1).all() else rows._replace(counts=rows.counts * weights[rows.owners()])
 
 
-def _summed(task: tuple[Any, Any]) -> Any:
-    block, members = task
-    check_amounts(block if isinstance(block, np.ndarray) else block.data)
-    return csr_array((members @ block).T)
-
-
-def _pairs(matrix: Any, row: int, weight: float) -> Floats:
-    if isinstance(matrix, np.ndarray):
-        columns = np.flatnonzero(matrix[row])
-        counts = matrix[row, columns]
-    else:
-        entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
-        columns, counts = matrix.indices[entries], matrix.data[entries]
-    pairs = np.empty((len(columns), 2))
-    pairs[:, 0], pairs[:, 1] = columns, counts
-    pairs[:, 1] *= weight
-    return pairs
+def _summed(task: tuple[Any, Ints, Floats]) -> tuple[Rows, Ints]:
+    """The sum of each run of rows from one source, and those sources."""
+    block, sources, weights = task
+    runs = runs_of(sources)
+    if isinstance(block, np.ndarray):
+        check_amounts(block)
+        return as_sparse_rows(np.array([weights[a:b] @ block[a:b] for a, b in pairwise(runs)])), sources[
+            runs[:-1]
+        ]
+    rows = _weighted(block, weights)
+    return tally(rows.columns, rows.offsets[runs], block.shape[1], rows.counts), sources[runs[:-1]]
 
 
 def _check_sources(names: Sequence[Any]) -> None:

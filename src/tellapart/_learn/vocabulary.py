@@ -10,10 +10,14 @@ from numba.extending import intrinsic
 
 from tellapart._base.arrays import Array, Ints
 from tellapart._base.compiled import kernel
+from tellapart._base.errors import InputError
 from tellapart._learn.spans import PADDING, Spans, offsets_of
 
 _SHORT = 15  # a token of at most this many bytes is its own key, with its length in the sixteenth
 _LONG = _SHORT + 1 << 56
+_MASKS = (255 * np.tri(_SHORT + 1, 16, -1, np.uint8)).view(np.int64)
+_AHEAD = 256
+_MOST_BYTES = (1 << 32) - 1
 MIXER = 0x2545F4914F6CDD1D
 _OTHER_MIXER = 0x5851F42D4C957F2D
 
@@ -23,9 +27,9 @@ def spans_of(spellings: Sequence[bytes]) -> Spans:
     return _packed(b"".join(spellings), offsets_of(spellings))
 
 
-def _packed(joined: bytes, bounds: Ints) -> Spans:
+def _packed(joined: bytes, bounds: Array) -> Spans:
     data = np.frombuffer(bytearray(joined + bytes(PADDING)), np.uint8)
-    bounds = np.array(bounds)
+    bounds = np.array(bounds, np.uint32)
     return Spans(data, bounds[:-1], bounds[1:], np.array([0, len(bounds) - 1]))
 
 
@@ -33,13 +37,16 @@ class Vocabulary:
     """Tokens are numbered from 0 in the order in which they were first added."""
 
     def __init__(self, capacity: int = 256) -> None:
-        self._clear(capacity, 8 * capacity)
+        self._clear(capacity, 16 * capacity)
 
     def _clear(self, capacity: int, room: int) -> None:
         capacity = 1 << max(capacity - 1, 1).bit_length()
-        self._slots = np.zeros((2 * capacity, 3), np.int64)  # the two words of a key, then the number
-        self._text = np.empty(room + PADDING, np.uint8)
-        self._bounds = np.zeros(capacity + 1, np.int64)
+        # A slot holds a token's number plus 1, which is the row of its key. Sparse slots rarely collide.
+        self._slots = np.zeros((8 if capacity <= 1 << 16 else 4) * capacity, np.uint32)
+        self._keys = np.empty((capacity + 1, 2), np.int64)
+        self._keys[0] = 0
+        self._text = np.empty(min(room, _MOST_BYTES) + PADDING, np.uint8)
+        self._bounds = np.zeros(capacity + 1, np.uint32)
         self._size = 0
 
     def __len__(self) -> int:
@@ -56,7 +63,7 @@ class Vocabulary:
     def find(self, spans: Spans) -> Array:
         """Each token's number, or -1. Any number of threads may do this at once."""
         numbers = np.empty(len(spans.starts), np.int32)
-        _number(self._slots, self._text, self._bounds, -1, *spans[:3], numbers, 0)
+        _number(self._slots, self._keys, self._text, self._bounds, -1, *spans[:3], numbers, 0)
         return numbers
 
     def add(self, spans: Spans) -> Array:
@@ -65,19 +72,21 @@ class Vocabulary:
         done = 0
         while True:
             done, self._size = _number(
-                self._slots, self._text, self._bounds, self._size, *spans[:3], numbers, done
+                self._slots, self._keys, self._text, self._bounds, self._size, *spans[:3], numbers, done
             )
             if done == len(numbers):
                 return numbers
             present, used = self.spans(), int(self._bounds[self._size])
-            room = 4 * (used + int(spans.ends[done] - spans.starts[done]))
-            self._clear(max(3 * self._size, len(self._bounds) - 1), max(room, len(self._text)))
+            needed = used + int(spans.ends[done] - spans.starts[done])
+            if needed > _MOST_BYTES:
+                raise InputError("The distinct tokens take over 4 GB: use a smaller ngram.")
+            self._clear(max(3 * self._size, len(self._bounds) - 1), max(8 * needed, len(self._text)))
             self.add(present)
 
-    def __getstate__(self) -> tuple[bytes, Ints]:
+    def __getstate__(self) -> tuple[bytes, Array]:
         return self._text[: self._bounds[self._size]].tobytes(), self._bounds[: self._size + 1].copy()
 
-    def __setstate__(self, state: tuple[bytes, Ints]) -> None:
+    def __setstate__(self, state: tuple[bytes, Array]) -> None:
         self._clear(len(state[1]), len(state[0]))
         self.add(_packed(*state))
 
@@ -96,53 +105,73 @@ def _load(typing: Any, data: Any, at: Any) -> Any:
 
 @kernel
 def _number(
-    slots: Ints,
+    slots: Array,
+    keys: Ints,
     text: Array,
-    bounds: Ints,
+    bounds: Array,
     size: int,
     data: Array,
-    starts: Ints,
-    ends: Ints,
+    starts: Array,
+    ends: Array,
     numbers: Array,
     done: int,
 ) -> tuple[int, int]:
     """Number the tokens from `done` on, adding new ones unless `size` is -1. Stops early when full."""
     last = len(slots) - 1
-    for token in range(done, len(starts)):
-        start = starts[np.uint64(token)]
-        length = ends[np.uint64(token)] - start
-        if length <= _SHORT:
-            half = 4 * min(length, 8)  # two shifts, because one of 64 bits is undefined
-            first = _load(data, start) & ~(-1 << half << half)
-            second = _load(data, start + 8) & ~(-1 << 8 * max(length - 8, 0)) | length << 56
-        else:
-            first, second = _load(data, start + length - 8), _LONG | length
-            for at in range(start, start + length - 8, 8):
-                first = (first ^ first >> 29) * MIXER + _load(data, at)
-        mixed = first * MIXER + second * _OTHER_MIXER
-        slot = (mixed ^ mixed >> 32) * MIXER >> 32 & last
-        while True:
-            place = np.uint64(slot)
-            number = slots[place, 2] - 1
-            if (slots[place, 0] == first) & (slots[place, 1] == second):
-                if length <= _SHORT:
-                    break
-                differs = _load(text, bounds[number] + length - 8) ^ _load(data, start + length - 8)
-                for at in range(0, length - 8, 8):
-                    differs |= _load(text, bounds[number] + at) ^ _load(data, start + at)
-                if not differs:
-                    break
-            if number < 0:
-                if size >= 0:
-                    if size + 1 == len(bounds) or bounds[size] + length + PADDING > len(text):
-                        return token, size
-                    for at in range(length):
-                        text[np.uint64(bounds[size] + at)] = data[np.uint64(start + at)]
-                    bounds[size + 1] = bounds[size] + length
-                    number = size
-                    size += 1
-                    slots[place, 0], slots[place, 1], slots[place, 2] = first, second, size
-                break
-            slot = slot + 1 & last
-        numbers[np.uint64(token)] = number
+    firsts, seconds, homes = (
+        np.empty(_AHEAD, np.int64),
+        np.empty(_AHEAD, np.int64),
+        np.empty(_AHEAD, np.int64),
+    )
+    missed = np.empty(_AHEAD + 1, np.int64)
+    for base in range(done, len(starts), _AHEAD):
+        count, misses = min(_AHEAD, len(starts) - base), 0
+        for at in range(count):
+            start = np.int64(starts[np.uint64(base + at)])
+            length = np.int64(ends[np.uint64(base + at)]) - start
+            if length <= _SHORT:
+                first = _load(data, start) & _MASKS[np.uint64(length), 0]
+                second = _load(data, start + 8) & _MASKS[np.uint64(length), 1] | length << 56
+            else:
+                first, second = _load(data, start + length - 8), _LONG | length
+                for byte in range(start, start + length - 8, 8):
+                    first = (first ^ first >> 29) * MIXER + _load(data, byte)
+            home = ((first * MIXER + second * _OTHER_MIXER) >> 32 & 0xFFFFFFFF) * len(slots) >> 32
+            firsts[at], seconds[at], homes[at] = first, second, home
+        # Most tokens are in their home slot. With no branch here, many reads of memory overlap.
+        for at in range(count):
+            entry = slots[np.uint64(homes[at])]
+            numbers[np.uint64(base + at)] = np.int64(entry) - 1
+            missed[np.uint64(misses)] = at
+            wrong = (keys[entry, 0] ^ firsts[at]) | (keys[entry, 1] ^ seconds[at]) | (seconds[at] & _LONG)
+            misses += wrong != 0
+        for miss in range(misses):
+            at = missed[miss]
+            token, slot = np.uint64(base + at), homes[at]
+            start = np.int64(starts[token])
+            length = np.int64(ends[token]) - start
+            row = np.int64(slots[np.uint64(slot)])
+            while row:
+                if (keys[row, 0] == firsts[at]) & (keys[row, 1] == seconds[at]):
+                    if length <= _SHORT:
+                        break
+                    own = np.int64(bounds[row - 1])
+                    differs = _load(text, own + length - 8) ^ _load(data, start + length - 8)
+                    for byte in range(0, length - 8, 8):
+                        differs |= _load(text, own + byte) ^ _load(data, start + byte)
+                    if not differs:
+                        break
+                slot = slot + 1 & last
+                row = np.int64(slots[np.uint64(slot)])
+            numbers[token] = row - 1
+            if row == 0 and size >= 0:
+                used = np.int64(bounds[size])
+                if size + 1 == len(bounds) or used + length + PADDING > len(text):
+                    return base + at, size
+                for byte in range(length):
+                    text[np.uint64(used + byte)] = data[np.uint64(start + byte)]
+                numbers[token] = size
+                size += 1
+                bounds[size], slots[slot] = used + length, size
+                keys[size, 0], keys[size, 1] = firsts[at], seconds[at]
     return len(starts), size

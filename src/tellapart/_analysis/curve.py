@@ -75,6 +75,10 @@ def error_curve(
         as_experiment(distributions, size, length, rule, smoothing)
         for size, length in zip(sizes, lengths, strict=True)
     ]
+    if rule == "dirichlet" and smoothing == 0 and ratio is not None:
+        raise InputError(
+            'The exponent of the rule "dirichlet" needs a smoothing above 0, such as 0.5 or "auto".'
+        )
     exponent, entropy = error_exponent(distributions, training_ratio=ratio, rule=rule), as_entropy(rng)
     # The largest goes first, so that a size that is too large is refused at once.
     points = [error_of(one, method, None, entropy + one.n, executor) for one in reversed(experiments)][::-1]

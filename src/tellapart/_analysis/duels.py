@@ -57,6 +57,7 @@ class Point(NamedTuple):
     logs: Floats
     mass: Floats  # exp(logs)
     cost: Floats
+    training_cost: Floats  # β·D(t‖p) alone
     lead: Floats
     misfit: Floats  # S(u, q) + S(t, q): the scale against which the lead is small
     gradient: Floats  # of the lead, within the simplices
@@ -99,9 +100,11 @@ def make_duels(table: Floats, ratios: Floats, strength: float, truths: Ints, riv
     # One symbol that the rival rules out ends its chances. Only smoothing lets it survive that.
     free[:, SAMPLE] &= (mass[:, RIVAL] > 0) | (~known[:, RIVAL] & (strength < math.inf))
     centre = logarithms(mass)
-    allowed = mass[:, SAMPLE] * free[:, SAMPLE]
+    barred = (mass[:, SAMPLE] > 0) & ~free[:, SAMPLE]
+    allowed = mass[:, SAMPLE] * ~barred
+    left = np.where(barred.any(axis=1), allowed.sum(axis=1).clip(1e-320), 1.0)
     home = centre.copy()
-    home[:, SAMPLE] = logarithms(allowed / np.maximum(allowed.sum(axis=-1, keepdims=True), 1e-320))
+    home[:, SAMPLE] = logarithms(allowed / left[:, None])
     return Duels(centre, home, free, np.where(known, 1.0, np.minimum(weight, LARGEST_RATIO)), strength)
 
 
@@ -128,7 +131,7 @@ def evaluate(duels: Duels, logs: Floats) -> Point:
     shift = logs - duels.centre
     metric = duels.weight * mass
     # Each term is positive and of second order, so a tiny divergence keeps its digits.
-    cost = (metric * (shift + np.expm1(-shift))).sum(axis=(1, 2))
+    costs = (metric * (shift + np.expm1(-shift))).sum(axis=-1)
     by_sample, by_training, coupling = _misfit_terms(logs, mass, duels.strength)
     truth, rival = (by_sample + by_training).sum(axis=-1).T
     gradient = np.concatenate([by_sample[:, 1:] - by_sample[:, :1], by_training * _SIDES], axis=1)
@@ -138,5 +141,15 @@ def evaluate(duels: Duels, logs: Floats) -> Point:
     steepness = np.maximum((gradient * normal).sum(axis=(1, 2)), 1e-300)
     multiplier = -(shift * gradient).sum(axis=(1, 2)) / steepness
     return Point(
-        logs, mass, cost, rival - truth, rival + truth, gradient, normal, steepness, multiplier, coupling
+        logs,
+        mass,
+        costs.sum(axis=1),
+        costs[:, TRUTH],
+        rival - truth,
+        rival + truth,
+        gradient,
+        normal,
+        steepness,
+        multiplier,
+        coupling,
     )

@@ -9,13 +9,12 @@ import numpy as np
 from tellapart._analysis.duels import make_duels, probabilities, strength_of
 from tellapart._analysis.published import iterate
 from tellapart._analysis.search import BATCH_ENTRIES, search
-from tellapart._analysis.sources import as_sources, one_each
+from tellapart._analysis.sources import as_sources, check_choice, one_each
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
 from tellapart._base.text import quoted
-from tellapart._learn.rules import check_rule
 
+RULES = ("dirichlet", "plugin")  # named again, because the rules' own module loads SciPy
 METHODS = ("global", "published")
 MOST_ENTRIES = 20_000_000  # ordered pairs × symbols
 
@@ -80,9 +79,8 @@ def error_exponent(
     """
     names, table = as_sources(distributions)
     ratios = one_each(training_ratio, names, "The training ratio")
-    rule, _ = check_rule(rule)
-    if not isinstance(method, str) or method not in METHODS:
-        raise unknown_name("method", method, METHODS)
+    check_choice("rule", rule, RULES)
+    check_choice("method", method, METHODS)
     count, symbols = table.shape
     if count * (count - 1) * symbols > MOST_ENTRIES:
         raise InputError(

@@ -73,11 +73,18 @@ def _newton_step(
 
 
 def descend(
-    duels: Duels, point: Point, *, fixed: float | None = None, precision: float = 1e-11, steps: int = 150
+    duels: Duels,
+    point: Point,
+    *,
+    fixed: float | None = None,
+    precision: float = 1e-11,
+    steps: int = 150,
+    ceiling: Floats | None = None,
 ) -> Floats:
     """The logarithms at a local minimum of the cost, from a `point` where the lead is zero.
 
-    With a `fixed` multiplier λ, it minimises cost + λ·lead instead, from anywhere.
+    With a `fixed` multiplier λ, it minimises cost + λ·lead instead, from anywhere. A descent is given up when
+    the truth's training alone costs as much as its `ceiling`, and is still moving out.
     """
     found = point.logs.copy()
     rows = np.arange(len(duels))
@@ -93,6 +100,10 @@ def descend(
         gain = point.cost - trial.cost + multiplier * (point.lead - trial.lead)
         better = usable & (gain > 0)
         settled = convex & (np.abs(decrease) * (1 + damping) <= precision * point.cost) | (damping > 1e7)
+        if ceiling is not None:
+            settled |= better & (
+                trial.training_cost >= np.maximum(ceiling[rows] * (1 - 1e-7), point.training_cost)
+            )
         if better.all():
             point = trial
         else:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from tellapart._analysis.exact import MOST_WORK, exact_errors, exact_work, independent_scores
 from tellapart._analysis.experiment import Experiment, as_entropy, as_experiment
 from tellapart._analysis.simulation import FEWEST_EFFECTIVE, MOST_CELLS, importance, monte_carlo
+from tellapart._analysis.sources import check_choice
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
 from tellapart._base.text import chance, quoted
 from tellapart._base.vectors import as_whole
 
@@ -106,8 +106,7 @@ def error_of(
 
 def _choose(experiment: Experiment, method: str) -> str:
     """The method to use, if it can do the job."""
-    if not isinstance(method, str) or method not in METHODS:
-        raise unknown_name("method", method, METHODS)
+    check_choice("method", method, METHODS)
     count, symbols = experiment.table.shape
     work = exact_work(experiment)
     if method in ("auto", "exact") and independent_scores(experiment):

@@ -51,7 +51,7 @@ def _saddle_point(duel: Duels) -> Floats:
         q = shared * np.exp(power * log_p + (1 - power) * log_u)
         return q / q.sum(), float(ratio * u @ (log_u - log_r) - np.log(q.sum()))
 
-    u, power, step = r, chernoff(p, r)[1], 1.0
+    u, power, step = r, chernoff(np.array([p, r]))[1], 1.0
     for _ in range(5000 if duel.trained[0, RIVAL] else 0):
         q, value = tilted(u, power)
         slope = ratio * (logarithms(u) - log_r) - (1 - power) * np.where(shared, q / u, 0.0)

@@ -26,8 +26,8 @@ def first_proposal(experiment: Experiment, truth: int, rng: np.random.Generator)
     rivals = np.delete(np.arange(len(table)), truth)
     strength = strength_of(ratios, experiment.rule)
     duels = make_duels(table, ratios, strength, np.full(len(rivals), truth), rivals)
-    found, _ = search(duels, prove=False, precision=1e-7)
-    bests, kept = _distinct(found)
+    found, _ = search(duels, slack=10 / experiment.n, precision=1e-7)
+    bests, kept = _choose(found)
     typical, minima = probabilities(duels.centre[found.duel]), probabilities(found.logs)
     # The exponent ranks the minima only roughly at a finite n, so their shares fall slowly with it.
     merit = 1 / (1 + experiment.n * (found.cost[kept] - found.cost.min(initial=np.inf)) / 3) ** 2
@@ -59,12 +59,9 @@ def first_proposal(experiment: Experiment, truth: int, rng: np.random.Generator)
     return proposal, bool(kept.size)
 
 
-def _distinct(found: Minima) -> tuple[Ints, Ints]:
-    """The best minimum of each duel, best first; and those with the best few others, each only once."""
+def _choose(found: Minima) -> tuple[Ints, Ints]:
+    """The best minimum of each duel, best first; and those with the best few others."""
     order = np.argsort(found.cost, kind="stable")
-    rough = np.round(np.exp(found.logs[order] / 2) * 20).astype(np.int8)
-    first = {(found.duel[at], spot.tobytes()): at for at, spot in zip(order[::-1], rough[::-1], strict=True)}
-    order = order[np.isin(order, list(first.values()))]
     bests = order[np.sort(np.unique(found.duel[order], return_index=True)[1])]
     return bests, np.union1d(bests, order[:16])
 

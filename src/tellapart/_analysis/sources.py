@@ -1,20 +1,29 @@
 """Checking what the analysis functions are given: distributions, and a setting for each."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import Names, plain
-from tellapart._base.vectors import as_distribution, as_floats, as_vector, is_labelled
+from tellapart._base.names import Names, plain, unknown_name
+from tellapart._base.vectors import SUM_TOLERANCE, as_distribution, as_floats, as_vector, is_labelled
 
 MOST_HYPOTHESES = 1000
 
 
 def as_table(vectors: list[Any], whats: list[str]) -> Floats:
     """One checked distribution per row. Vectors that carry names are matched by name."""
+    if all(type(vector) in (list, tuple, np.ndarray) for vector in vectors):
+        with suppress(ValueError):  # the slow way, below, names the row at fault
+            table = np.array(vectors)
+            if table.ndim == 2 and table.size and table.dtype == np.float64 and table.min() >= 0:
+                totals = table.sum(axis=1, keepdims=True)
+                if all(abs(total - 1) <= SUM_TOLERANCE for (total,) in totals.tolist()):
+                    table /= totals
+                    return table
     labelled = [vector for vector in vectors if is_labelled(vector)]
     if labelled:
         symbols = Names(dict.fromkeys(plain(name) for one in labelled for name, _ in one.items()), "symbol")
@@ -43,6 +52,11 @@ def as_sources(distributions: Any) -> tuple[Names, Floats]:
         raise InputError(f"Give from 2 to {MOST_HYPOTHESES:,} distributions, not {len(items):,}.")
     names = Names([name for name, _ in items], "hypothesis")
     return names, as_table([row for _, row in items], [f"The distribution {name!r}" for name in names])
+
+
+def check_choice(what: str, choice: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(choice, str) or choice not in choices:
+        raise unknown_name(what, choice, choices)
 
 
 def one_each(value: Any, names: Names, what: str) -> Floats:

@@ -9,6 +9,7 @@ from tellapart._analysis.duels import LOG_ZERO, RIVAL, SAMPLE, TRUTH, Duels
 from tellapart._base.arrays import Bools, Floats, Ints
 
 _MOST_SYMBOLS = 12  # that get starts of their own
+_MOST_DROPPED = 48  # that the sample is tried without
 _DEEPEST = 30.0  # training that holds less than exp(−this) of a symbol's share costs as much as missing it
 
 
@@ -26,6 +27,13 @@ def corners(duels: Duels) -> Iterator[tuple[Bools, Floats]]:
     reachable = (trained[:, 1:] | (possible[:, 1:] == shared[:, None]).all(axis=-1)).all(axis=1)
     alike[:, SAMPLE] = np.where(shared | (duels.strength < math.inf), alike[:, SAMPLE], -np.inf)
     yield shared.any(axis=1) & reachable & trained[:, 1:].any(axis=1), duels.normalised(alike)
+
+    if duels.strength == math.inf and not trained[:, 1:].all():
+        # The sample keeps to symbols that do not favour the truth. If none favours the rival, nothing else errs.
+        level = duels.free[:, SAMPLE] & (duels.centre[:, RIVAL] >= duels.centre[:, TRUTH] - 1e-12)
+        kept = duels.home.copy()
+        kept[:, SAMPLE][~level] = -np.inf
+        yield level.any(axis=1) & ~trained[:, 1:].any(axis=1), duels.normalised(kept)
 
     several = trained[:, TRUTH] & (possible[:, TRUTH].sum(axis=1) > 1)
     if duels.strength == math.inf:
@@ -64,39 +72,63 @@ def _best_part(duel: Duels) -> Bools:
     return part
 
 
-def _promising(duel: Duels) -> Ints:
-    """All symbols if they are few; else those that none beats in both rarity and favouring the rival."""
-    symbols = np.flatnonzero(duel.free[0, SAMPLE])
-    if len(symbols) <= _MOST_SYMBOLS:
-        return symbols
-    truth, rival = duel.centre[0, 1:][:, symbols]
-    order = np.lexsort((-rival, truth))
-    favour = (rival - truth)[order]
-    front = order[np.append(True, favour[1:] > np.maximum.accumulate(favour)[:-1])]
-    spread = front[np.linspace(0, len(front) - 1, _MOST_SYMBOLS - 4).round().astype(int)]
-    return np.asarray(symbols[np.unique([*spread, *order[:2], *order[np.argsort(favour)[-2:]]])])
+def _front(first: Floats, second: Floats, most: int) -> Ints:
+    """All positions if they are few. Else an even choice of those that none beats by being lower in both."""
+    if len(first) <= most:
+        return np.arange(len(first))
+    order = np.lexsort((second, first))
+    front = order[np.append(True, second[order][1:] < np.minimum.accumulate(second[order])[:-1])]
+    spread = front[np.linspace(0, len(front) - 1, most // 2).round().astype(int)]
+    return np.unique([*spread, *order[: most // 4], *np.argsort(second)[: most // 4]])
 
 
-def edge_starts(duel: Duels) -> tuple[Floats, Bools]:
-    """Starts for one duel, each near an edge, and whether its training type stays put on the way to erring."""
-    symbols = _promising(duel)
-    single = np.zeros((len(symbols), duel.free.shape[-1]))
-    single[np.arange(len(symbols)), symbols] = 1.0
-    p, log_p, log_r = np.exp(duel.home[0, SAMPLE]), duel.centre[0, TRUTH], duel.centre[0, RIVAL]
+def _singles(duel: Duels, symbols: Ints) -> Floats:
+    """One row for each of `symbols`, with a 1 in its place."""
+    return np.asarray(symbols[:, None] == np.arange(duel.free.shape[-1]), dtype=np.float64)
+
+
+def edge_starts(duel: Duels, ceiling: float) -> tuple[Floats, Bools]:
+    """Starts for one duel, each near an edge, and whether its training type stays put on the way to erring.
+
+    Edges that must cost more than `ceiling` are left out.
+    """
+    log_q, log_p, log_r = duel.home[0, SAMPLE], duel.centre[0, TRUTH], duel.centre[0, RIVAL]
+    ratio, plugin, trained = duel.weight[0, TRUTH, 0], duel.strength == math.inf, duel.trained[0, TRUTH]
+    # The cost turns concave in t(y) only after t(y) has lost about a quarter of β·p(y); a tenth is safe.
+    affordable = 0.1 * ratio * np.exp(log_p) <= ceiling if plugin and trained else True
+    symbols = np.flatnonzero(duel.free[0, SAMPLE] & affordable)
+    symbols = symbols[_front(log_p[symbols], (log_p - log_r)[symbols], _MOST_SYMBOLS)]
+    single = _singles(duel, symbols)
     none = np.zeros_like(single)
-    if duel.strength == math.inf and duel.trained[0, TRUTH]:
+    if plugin and trained:
         # With everything else typical, training must hold this little of the symbol.
-        depth = 1 + p @ (log_p - log_r) / p[symbols]
+        depth = 1 + np.exp(log_q) @ (log_p - log_r) / np.exp(log_q[symbols])
         deep = np.stack([none, -single * depth[:, None], none], axis=1)[(depth > 4) & (depth < _DEEPEST)]
         moves = np.concatenate([np.stack([none, -2.5 * single, none], axis=1), deep])
         return duel.normalised(duel.home + moves), np.arange(len(moves)) < len(symbols)
     # Otherwise the sample and the truth's training part ways: over one symbol, or over two groups of them.
     towards = single * (1 - log_p[symbols, None].clip(-30))
     ways = np.concatenate([towards, -2 * single])
-    moves = np.stack([ways, -ways, ways * (duel.strength == math.inf)], axis=1)
-    if duel.trained[0, TRUTH]:
+    moves = np.stack([ways, -ways, ways * plugin], axis=1)
+    if trained:
         away = np.concatenate([-2 * single, towards, [4 * (0.5 - _best_part(duel))]])
-        ratio = duel.weight[0, TRUTH, 0]
         sides = np.array([[-min(ratio, 1.0)], [min(1 / ratio, 1.0)], [0.0]])
         moves = np.concatenate([moves[: len(symbols)], away[:, None] * sides])
     return duel.normalised(duel.home + moves), np.zeros(len(moves), bool)
+
+
+def neighbours(duel: Duels, logs: Floats, cost: float) -> Floats:
+    """Starts beside a minimum under `dirichlet`: the sample loses a symbol, regains one, or swaps them.
+
+    When training is short, each set of symbols that the sample can afford to miss has a minimum of its own.
+    """
+    log_p, log_r = duel.centre[0, 1:]
+    symbols = np.flatnonzero(duel.free[0, SAMPLE] & (np.exp(log_p) < 1.2 * cost))
+    symbols = symbols[_front(-log_p[symbols], (log_r - log_p)[symbols], _MOST_DROPPED)]
+    single = _singles(duel, symbols)[:, None]
+    short = math.log(min(duel.strength, 1.0))
+    lost, gone = logs[SAMPLE] < log_p + short - 3, np.array([[short - 6], [0.5], [0.0]])
+    starts = np.where(single, duel.home + gone * ~lost, logs)
+    if lost.any():
+        starts = np.concatenate([starts, np.where(lost, duel.home, starts)[~lost[symbols]]])
+    return duel.normalised(starts)

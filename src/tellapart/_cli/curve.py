@@ -69,9 +69,9 @@ def run(arguments: argparse.Namespace) -> None:
             for rule, ratio in settings(arguments)
         ]
     if figure:
-        from tellapart.plots.curve import error_curves
+        from tellapart.plots.curve import plot_curves
 
-        error_curves(curves, ax=figure.subplots())
+        plot_curves(curves, ax=figure.subplots())
         picture = io.BytesIO()
         figure.savefig(picture, format=arguments.plot.suffix[1:].lower(), dpi=150)
         write_atomically(arguments.plot, picture.getvalue())

@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tellapart._analysis.curve import ErrorCurve, error_curve
 from tellapart._base.errors import InputError, import_extra
 from tellapart._base.text import shown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from tellapart._analysis.curve import ErrorCurve
+__all__ = ["ErrorCurve", "error_curve", "plot_curves"]
 
 _MARKERS = "osD^vP*X"
 
 
-def error_curves(
-    curves: "ErrorCurve | Sequence[ErrorCurve]",
+def plot_curves(
+    curves: ErrorCurve | Sequence[ErrorCurve],
     *,
     ax: "Axes | None" = None,
     labels: Sequence[str] | None = None,
@@ -59,7 +60,7 @@ def error_curves(
     return axes
 
 
-def _draw(axes: "Axes", curve: "ErrorCurve", marker: str) -> Any:
+def _draw(axes: "Axes", curve: ErrorCurve, marker: str) -> Any:
     n, worst = curve.n, np.where(curve.worst > 0, curve.worst, np.nan)
     (line,) = axes.plot(n, worst, marker=marker, markersize=5, scaley=bool(curve.worst.any()))
     colour = line.get_color()

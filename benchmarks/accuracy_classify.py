@@ -6,6 +6,7 @@ FOLDER holds federalist/AUTHOR/*.txt, udhr/*.txt and genomes/*.fasta. Both metho
 """
 
 import argparse
+import re
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +93,7 @@ def strangers(texts, tokens, ngram, training, length):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--draws", type=int, default=10, help="random splits per task")
+    parser.add_argument("--draws", type=int, default=20, help="random splits per task")
     arguments = parser.parse_args()
     folder, draws = arguments.folder, arguments.draws
     languages = [
@@ -109,10 +110,13 @@ def main():
             kind = "words" if tokens == "word" else f"character {ngram}-grams"
             task = f"Languages, {kind}, training {amount}, sample {length}"
             stretches(task, languages, tokens, ngram, training, length, draws)
-    for k in 2, 4, 6:
-        stretches(
-            f"Genomes, {k}-mers, training 3,000, sample 300", genomes, "dna", k, (3000, 3000), 300, draws
-        )
+    # One genome alone has ambiguous bases. They give it away to CountVectorizer, while tellapart skips them.
+    cleaned = [re.sub("[^ACGT]", "", genome) for genome in genomes]
+    for name, texts in ("Genomes", genomes), ("Genomes without ambiguous bases", cleaned):
+        for k in 2, 4, 6:
+            stretches(
+                f"{name}, {k}-mers, training 3,000, sample 300", texts, "dna", k, (3000, 3000), 300, draws
+            )
     print("\nDisputed papers given to Madison: {} (scikit-learn: {}).".format(*to_madison))
     print(f"Flagged, from a language not in training: {strangers(languages, 'char', 3, 2500, 250):.0%}.")
     print(f"Flagged, from a genome not in training: {strangers(genomes, 'dna', 4, 5000, 500):.0%}.")

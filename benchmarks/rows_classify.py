@@ -57,8 +57,10 @@ def writer(rng, tokens, sources, letters=LATIN):
     return write
 
 
-def mostly_same(ours, peer):
-    return np.mean(np.asarray(ours) == np.asarray(peer)) >= 0.9
+def as_accurate(sources, ours, peer):
+    """The two rules differ, so their verdicts do: ours must be right about as often, or more."""
+    truth = np.arange(len(ours)) % sources
+    return np.mean(ours == truth) >= np.mean(peer == truth) - 0.03
 
 
 def sequences(tokens, ngram, step, *, sources=8, length=2000, letters=LATIN, training=None):
@@ -85,7 +87,7 @@ def sequences(tokens, ngram, step, *, sources=8, length=2000, letters=LATIN, tra
         def agree(first, second):
             if step == "fit":
                 first, second = first.predict(test[:200]), second.predict(test[:200])
-            return mostly_same(first, second)
+            return as_accurate(sources, first, second)
 
         return Job(call(ours), {PEER: call(peer)}, agree)
 
@@ -104,7 +106,7 @@ def counts(step, *, sources=20, symbols=100_000, length=300):
         if step == "fit":
             return Job(partial(ours.fit, matrix, labels), {PEER: partial(peer.fit, matrix, labels)})
         ours, peer = (partial(model.fit(matrix, labels).predict, matrix) for model in (ours, peer))
-        return Job(ours, {PEER: peer}, mostly_same)
+        return Job(ours, {PEER: peer}, partial(as_accurate, sources))
 
     return make
 
@@ -167,13 +169,13 @@ ROWS = [
     estimator_row(
         "words, one very short text: predict", sequences("word", 1, "predict", training=MILLION), 200, 2
     ),
-    estimator_row("sparse counts, 20 sources: fit", counts("fit"), 50_000, 1),
+    estimator_row("sparse counts, 20 sources: fit", counts("fit"), 50_000, 2),
     estimator_row("sparse counts, 2 sources: predict", counts("predict", sources=2), 50_000, 1.5),
     estimator_row("sparse counts, 20 sources: predict", counts("predict"), 50_000, 1.5, grows=True),
     estimator_row(
         "sparse counts, 300 sources: predict", counts("predict", sources=300, symbols=30_000), 20_000, 1.5
     ),
-    Row("classify a short text", command("word"), 10_000, "command line", bar=1),
+    Row("classify a short text", command("word"), 10_000, "command line"),
     Row("classify a long text", command("word"), 100 * MILLION, "command line", bar=5),
     Row("classify reads of 300 bases", command("dna", length=300), 20 * MILLION, "command line"),
     Row("classify a 1 GB text", command("word", peer=False), 1000 * MILLION, "command line"),

@@ -138,6 +138,14 @@ def test_bad_counts_are_refused(bad, form):
             method(rows)
 
 
+def test_a_failed_fit_leaves_no_model():
+    model = ta.CountClassifier().fit(ROWS, LABELS)
+    with pytest.raises(ta.InputError):
+        model.fit(-np.ones((2, 50)), [0, 1])
+    with pytest.raises(NotFittedError):
+        model.predict(np.ones((1, 50)))
+
+
 def test_the_core_does_not_import_scikit_learn():
     code = "import sys, tellapart._files.corpus_model; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

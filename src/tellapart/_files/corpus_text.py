@@ -19,7 +19,7 @@ _LONGEST_HEADER = 1 << 20
 
 _FASTA_SUFFIXES = (".fasta", ".fa", ".fna", ".fas", ".ffn", ".faa", ".frn", ".fsa", ".mfa")
 # A quoted email also starts with ">", so the line after it must look like a sequence.
-_FASTA = re.compile(r"(?:;.*\n\s*)*>.*\n\s*(?:[A-Z*-]{10,}|[ACGTUNacgtun-]{6,})[A-Za-z*-]* *(?:\n|$)")
+_FASTA = re.compile(r"(?:;.*\n\s*)*>.*\n\s*(?:[A-Z*-]{10}|[ACGTUNacgtun-]{6})[A-Za-z*-]* *(?:\n|$)")
 _FASTQ = re.compile(r"@.*\n[A-Za-z.]+\s*(?:\n\+|\Z)")
 _BARE_DNA = re.compile(r"[ACGTUN]{30}[ACGTUN\s]*", re.IGNORECASE)
 _COMMENT_OR_INDENT = re.compile(r"\n[ \t]*(?:;.*|(?=>))")

@@ -143,7 +143,8 @@ class Trials:
 
 def _drawn(distribution: Any, sources: int, rng: np.random.Generator) -> list[_Fold]:
     size = max(min(MOST_DRAWN, 4 * MOST_DRAWN // sources), 1 << 11)
-    symbols = rng.choice(distribution.row.astype(np.int32), (FOLDS, size), p=distribution.data)
+    shares = distribution.data / distribution.data.sum()
+    symbols = rng.choice(distribution.row.astype(np.int32), (FOLDS, size), p=shares)
     return [_Fold(part, np.empty(0, np.int32), np.empty(0)) for part in symbols]
 
 

@@ -8,9 +8,9 @@ from scipy.sparse import coo_array
 
 from tellapart._base.arrays import Array
 from tellapart._base.errors import InputError
-from tellapart._base.names import Names, plain
+from tellapart._base.names import MOST_NAMES, Names, plain
 from tellapart._base.saved import FilePath, restoring, write_saved
-from tellapart._base.vectors import as_distribution, as_floats, as_whole
+from tellapart._base.vectors import as_distribution, as_floats
 from tellapart._learn.alphabets import Alphabet, ColumnAlphabet, SequenceAlphabet
 from tellapart._learn.counting import tokens_of
 from tellapart._learn.excerpts import Excerpt, share_of
@@ -21,7 +21,6 @@ from tellapart._learn.rules import check_rule
 from tellapart._learn.vocabulary import Vocabulary, spans_of
 
 VERSION = 1
-_MOST_COLUMNS = 1 << 25
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -90,6 +89,8 @@ def _tuples(value: Any) -> Any:
 def _alphabet_fields(alphabet: Alphabet) -> dict[str, Any]:
     if isinstance(alphabet, ColumnAlphabet):
         columns = alphabet.columns
+        if len(columns) > MOST_NAMES:
+            raise InputError(f"Cannot save a model of over {MOST_NAMES:,} columns: drop the unused ones.")
         return {"columns": len(columns) if isinstance(columns, range) else columns}
     tokens, vocabulary = alphabet.tokens, alphabet.vocabulary
     fields = {"tokens": tokens.kind, "ngram": tokens.ngram}
@@ -101,11 +102,8 @@ def _alphabet_fields(alphabet: Alphabet) -> dict[str, Any]:
 
 def _alphabet(document: Mapping[str, Any]) -> tuple[Alphabet, int]:
     if "columns" in document:
-        columns = document["columns"]
-        if isinstance(columns, list):
-            return ColumnAlphabet(list(Names(columns, "column"))), len(columns)
-        width = as_whole(columns, "The number of columns", low=1, high=_MOST_COLUMNS)
-        return ColumnAlphabet(range(width)), width
+        columns = Names(document["columns"], "column")
+        return ColumnAlphabet(columns.labels if columns.numbered else list(columns)), len(columns)
     tokens, vocabulary = tokens_of(document["tokens"], document["ngram"]), Vocabulary()
     if isinstance(tokens, ItemTokens):
         tokens.codes([_tuples(item) for item in document["items"]], learn=True)

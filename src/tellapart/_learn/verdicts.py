@@ -58,7 +58,7 @@ class Verdict:
             return "Error: not measured, for the training data hold too few whole tokens."
         length = f"{held.shortest:,} to " * (held.shortest < held.length) + f"{held.length:,}"
         line = (
-            f"Estimated error: {chance(held.error)}, from {held.pieces:,} held-out pieces of {length} tokens "
+            f"Estimated error: {chance(held.error)}, from {held.pieces:,} held-out pieces of length {length} "
             f"({held.wrong:,} missed; the sample has {amount(self.n)})."
         )
         if self.hypothesis not in held.errors:

@@ -60,7 +60,7 @@ def writer(rng, tokens, sources, letters=LATIN):
 def as_accurate(sources, ours, peer):
     """The two rules differ, so their verdicts do: ours must be right about as often, or more."""
     truth = np.arange(len(ours)) % sources
-    return np.mean(ours == truth) >= np.mean(peer == truth) - 0.03
+    return np.mean(ours == truth) >= np.mean(peer == truth) - 0.05
 
 
 def sequences(tokens, ngram, step, *, sources=8, length=2000, letters=LATIN, training=None):

@@ -41,7 +41,7 @@ def test_a_symbols_score_keeps_its_digits(strength, count):
     assert symbol_scores(np.array(0.3), strength, np.array(count)) == pytest.approx(float(exact), rel=1e-10)
 
 
-def test_automatic_smoothing_is_half_the_likeliest_mass():
+def test_automatic_smoothing_follows_the_likeliest_mass():
     rng = np.random.default_rng(2)
     training = np.array([rng.multinomial(n, rng.dirichlet(np.full(400, 2))) for n in (500, 3000, 9000)])
     pooled = (training.sum(axis=0) + 1) / (training.sum() + 400)
@@ -53,7 +53,12 @@ def test_automatic_smoothing_is_half_the_likeliest_mass():
 
     likeliest = np.exp(minimize_scalar(loss, bounds=(0, 9), method="bounded").x)
     fitted = fit_rule(training, np.zeros(3, bool), rule="dirichlet", smoothing="auto")
-    assert fitted.strength - 500 == pytest.approx(likeliest / 2, rel=0.03)
+    lengths = 1 / (2 / likeliest + pooled / 5)
+    expected = (training + lengths * pooled) / (training.sum(axis=1, keepdims=True) + lengths)
+    np.testing.assert_allclose(
+        fitted.probabilities, expected / expected.sum(axis=1, keepdims=True), rtol=0.03
+    )
+    assert fitted.strength - 500 == pytest.approx(lengths @ pooled, rel=0.03)
 
 
 @pytest.mark.parametrize("sources", [3, 8, 21])

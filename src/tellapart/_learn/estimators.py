@@ -118,7 +118,8 @@ class CountClassifier(_Classifier):
         self, X: Any = None, y: Any = None, sample_weight: Any = None, *, executor: Executor | None = None
     ) -> Self:
         """Add up each source's rows. A weight multiplies its row. With every source known, pass no data."""
-        vars(self).pop("model_", None)  # a failed fit must not leave the old model with the new columns
+        if self.__sklearn_is_fitted__():
+            del self.model_  # a failed fit must not leave the old model with the new columns
         if self.known and (X is None or np.shape(X) == (0,)):
             X, y = _no_rows(self._stated()), []
         matrix, labels, weights = self._training(X, y, sample_weight, reset=True)

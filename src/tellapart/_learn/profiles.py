@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._learn.rows import Rows, for_kernels
 from tellapart._learn.rules import Smoothing, estimate, symbol_scores, winners
-from tellapart._learn.scoring import Table, largest_per_row, row_scores
+from tellapart._learn.scoring import Table, largest_per_row, quotient_sums, row_scores
 from tellapart._learn.smoothing import Training
 
 WEIGHTIEST = 5
@@ -39,18 +39,20 @@ class Profiles:
         self.lengths: Floats = np.bincount(counts.indices, counts.data, len(known)).astype(np.float64)
         totals, stated = counts @ (1.0 * ~known), counts @ (1.0 * known)
         self.seen: Bools = totals + stated > 0
-        cells, symbols = counts.data, np.repeat(np.arange(self.width), np.diff(counts.indptr))
-        if known.any():
-            trained = ~known[counts.indices]
-            cells, symbols = cells[trained], symbols[trained]
-        training = Training(self.lengths[~known], totals, stated, cells, symbols)
-        self._added, self._neutral, self._totals, strength = estimate(
-            training, known, rule=rule, smoothing=smoothing
-        )
-        self._strength = float(strength)
-        self._strict = known | (not self._added.any())
-        least = min(counts.data.min(initial=1.0), self._added.min(initial=1.0) or 1.0)
-        self._smallest = float(least / self._totals.max())
+        symbols = np.repeat(np.arange(self.width), np.diff(counts.indptr))
+        cells = ~known[counts.indices] if known.any() else slice(None)
+        training = Training(self.lengths[~known], totals, stated, counts.data[cells], symbols[cells])
+        self._fit = fit = estimate(training, rule=rule, smoothing=smoothing)
+        self._strength = float(fit.strength)
+        self._strict = known | (not fit.added.any())
+        # Per source, what scales its smoothed counts to probabilities. A known source has none.
+        self._scales = np.where(known, 0.0, 1.0)
+        if fit.rescale:
+            own = counts.data / (self.lengths[counts.indices] + fit.added_length[symbols])
+            sums = quotient_sums(fit.added, fit.added_length, self.lengths)
+            self._scales /= sums + np.bincount(counts.indices, own, len(known))
+        least = min(counts.data.min(initial=1.0), fit.added.min(initial=1.0) or 1.0)
+        self._smallest = float(least / (self.lengths.max() + fit.added_length.max(initial=0.0)))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_whole_table"}
@@ -63,17 +65,30 @@ class Profiles:
     def _whole_table(self) -> Table | None:
         if self.width * len(self.known) > LARGEST_TABLE:
             return None
-        return self._table(self.counts, slice(None), slice(None))
+        return self._table(self.counts, np.arange(self.width), np.arange(len(self.known)))
 
-    def _table(self, counts: Any, symbols: Array | slice, sources: slice) -> Table:
+    def _table(self, counts: Any, symbols: Array, sources: Ints) -> Table:
         """The probabilities for a part of the counts."""
-        trained, totals, neutral = ~self.known[sources], self._totals[sources], self._neutral[symbols]
-        table = Table(self._added[symbols], trained / totals)
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        table.flat[table.places(rows, counts.indices)] += counts.data / totals[counts.indices]
-        unseen = np.flatnonzero(neutral)[:, None]
-        table.flat[table.places(unseen, np.arange(len(totals)))] = neutral[unseen] * trained
+        fit = self._fit
+        table = Table(
+            fit.added[symbols], fit.added_length[symbols], self.lengths[sources], self._scales[sources]
+        )
+        rows, columns = np.repeat(np.arange(len(symbols)), np.diff(counts.indptr)), counts.indices
+        table.flat[table.places(rows, columns)] = self._smoothed(counts.data, symbols[rows], sources[columns])
+        unseen = np.flatnonzero(fit.neutral[symbols])[:, None]
+        table.flat[table.places(unseen, np.arange(len(sources)))] = self._smoothed(
+            0.0, symbols[unseen], sources
+        )
         return table
+
+    def _smoothed(self, counts: Floats | float, symbols: Array, sources: Array) -> Floats:
+        """The probabilities of symbols that have these training counts, under broadcasting."""
+        fit = self._fit
+        shares = (counts + fit.added[symbols]) / (self.lengths[sources] + fit.added_length[symbols])
+        shares *= self._scales[sources]
+        if fit.rescale and not self.seen.all():
+            shares = np.where(self.seen[symbols], shares, fit.neutral[symbols])
+        return np.where(self.known[sources], counts, shares) if self.known.any() else np.asarray(shares)
 
     def scores(self, rows: Rows) -> Floats:
         """Scores (rows, sources). A token without a column rules out any source that is not smoothed."""
@@ -84,7 +99,7 @@ class Profiles:
             symbols, columns = np.unique(rows.columns, return_inverse=True)
             compact, counts = rows._replace(columns=columns.astype(np.int32)), self.counts[symbols]
             step = max(LARGEST_TABLE // (8 * len(symbols) + 8), 1)
-            parts = (slice(at, at + step) for at in range(0, len(self.known), step))
+            parts = np.split(np.arange(len(self.known)), range(step, len(self.known), step))
             tables = (self._table(counts[:, part], symbols, part) for part in parts)
             scores = np.hstack([row_scores(compact, t, self._strength, self._smallest) for t in tables])
         if self._strict.any():
@@ -95,10 +110,7 @@ class Profiles:
         """The probability of each symbol under the source beside it."""
         if self._whole_table is not None:
             return np.asarray(self._whole_table.flat[self._whole_table.places(symbols, sources)])
-        trained, neutral = ~self.known[sources], self._neutral[symbols]
-        counts = self.counts[symbols, sources] if len(symbols) else 0.0
-        smoothed = (counts + self._added[symbols] * trained) / self._totals[sources]
-        return np.where(neutral > 0, neutral * trained, smoothed)
+        return self._smoothed(self.counts[symbols, sources] if len(symbols) else 0.0, symbols, sources)
 
     def divergences(self, rows: Rows, sources: Ints) -> Floats:
         """D(a row's frequencies ‖ its source's), as if training had half a token of what it lacks."""

@@ -43,33 +43,37 @@ def check_rule(rule: Any, smoothing: Any = "auto") -> tuple[str, Smoothing]:
 
 
 class Estimate(NamedTuple):
-    """A trained hypothesis's probabilities are (counts + added) / total, and a known one's are its own.
+    """A trained source's probabilities are (counts + added) / (its length + added_length).
 
-    Where `neutral` is positive, it is instead the probability under every trained hypothesis.
+    With `rescale`, they are then scaled to sum to 1. Where `neutral` is positive, it takes their place.
     """
 
-    added: Floats  # (..., symbols)
-    neutral: Floats  # (..., symbols)
-    totals: Floats  # (..., hypotheses)
+    added: Floats  # (..., symbols), as are the next two
+    added_length: Floats
+    neutral: Floats
+    rescale: bool
     strength: Floats  # (...)
 
 
-def estimate(training: Training, known: Bools, *, rule: str, smoothing: Smoothing) -> Estimate:
+def estimate(training: Training, *, rule: str, smoothing: Smoothing) -> Estimate:
     """The rule's a and w, in a form that suits sparse counts as well as dense ones."""
-    likelihood = rule == "plugin" or known.all()
-    borrows = not likelihood and smoothing == "auto"
-    if borrows:
-        added = borrowed_counts(training)
+    nothing = np.zeros(training.totals.shape)
+    if rule == "plugin" or not training.lengths.shape[-1]:
+        return Estimate(nothing, nothing, nothing, False, np.full(nothing.shape[:-1], np.inf))
+    if smoothing == "auto":
+        added, added_length = borrowed_counts(training)
+        # Else each symbol that nobody has seen would be a vote for whichever source had the least training.
+        unseen = training.totals + training.stated == 0
+        neutral = unseen * added / (training.lengths.max(axis=-1, keepdims=True) + added_length)
     else:
-        added = np.full(training.totals.shape, 0.0 if likelihood else smoothing)
-    totals = np.ones((*training.lengths.shape[:-1], len(known)))
-    totals[..., ~known] = training.lengths + added.sum(axis=-1, keepdims=True)
+        added, added_length, neutral = (
+            nothing + smoothing,
+            nothing + smoothing * training.totals.shape[-1],
+            nothing,
+        )
     # One w for all: with each hypothesis's own total, unequal training costs a quarter of the exponent.
-    strength = np.where(known | likelihood, np.inf, totals).min(axis=-1)
-    # Else each symbol that nobody has seen would be a vote for whichever source had the least training.
-    unseen = borrows & (training.totals + training.stated == 0)
-    neutral = unseen * added / totals.max(axis=-1, keepdims=True)
-    return Estimate(added, neutral, totals, np.asarray(strength))
+    strength = training.lengths.min(axis=-1) + added.sum(axis=-1)
+    return Estimate(added, added_length, neutral, smoothing == "auto", np.asarray(strength))
 
 
 def fit_rule(training: Array, known: Bools, *, rule: str, smoothing: Smoothing) -> FittedRule:
@@ -84,10 +88,15 @@ def fit_rule(training: Array, known: Bools, *, rule: str, smoothing: Smoothing) 
     symbols = np.tile(np.arange(counts.shape[-1]), counts.shape[-2])
     cells = counts.reshape(*counts.shape[:-2], len(symbols))
     summary = Training(counts.sum(-1), counts.sum(-2), amounts[..., known, :].sum(-2), cells, symbols)
-    added, neutral, totals, strength = estimate(summary, known, rule=rule, smoothing=smoothing)
-    trained = (counts + added[..., None, :]) / totals[..., ~known, None]
-    amounts[..., ~known, :] = np.where(neutral[..., None, :] > 0, neutral[..., None, :], trained)
-    return FittedRule(amounts, strength)
+    fit = estimate(summary, rule=rule, smoothing=smoothing)
+    trained = (counts + fit.added[..., None, :]) / (
+        summary.lengths[..., None] + fit.added_length[..., None, :]
+    )
+    if fit.rescale:
+        neutral = fit.neutral[..., None, :]
+        trained = np.where(neutral > 0, neutral, trained / trained.sum(axis=-1, keepdims=True))
+    amounts[..., ~known, :] = trained
+    return FittedRule(amounts, fit.strength)
 
 
 def symbol_scores(probabilities: Array, strength: Array | float, counts: Array) -> Floats:

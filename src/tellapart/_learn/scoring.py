@@ -28,17 +28,19 @@ _QUEUE, _STRIDE = 1 << 15, 128
 class Table:
     """The probabilities (symbols + 1, sources), in slabs of a few sources that each stay in the cache.
 
-    It starts as `shared[symbol] * scales[source]`. The extra symbol has probability 1.
+    It starts as if every count were 0: `added / (added_length + lengths) * scales`, where the first two go by
+    symbol and the others by source. The extra symbol has probability 1.
     """
 
-    def __init__(self, shared: Floats, scales: Floats) -> None:
+    def __init__(self, added: Floats, added_length: Floats, lengths: Floats, scales: Floats) -> None:
         self.sources = len(scales)
         self.lanes = min(_LANES, 1 << (self.sources - 1).bit_length())
-        self.slabs, self.height = -(-self.sources // self.lanes), len(shared) + 1
+        self.slabs, self.height = -(-self.sources // self.lanes), len(added) + 1
         # Aligned to a cache line, with room for a vector that starts at the last entry.
         room = np.empty(self.slabs * self.height * self.lanes + 2 * _LANES)
         self.flat = room[-room.ctypes.data % 64 // 8 :]
-        _outer(self.flat, np.array(shared), np.resize(scales, (self.slabs, self.lanes)))
+        shape = self.slabs, self.lanes
+        _fill(self.flat, added, added_length, np.resize(lengths, shape), np.resize(scales, shape))
 
     def places(self, symbols: Array, sources: Array) -> Ints:
         """Positions in `flat`, under broadcasting."""
@@ -68,14 +70,28 @@ def row_scores(rows: Rows, table: Table, strength: float, smallest: float) -> Fl
 
 
 @kernel
-def _outer(flat: Floats, shared: Floats, scales: Floats) -> None:
-    at = 0
+def _fill(flat: Floats, added: Floats, added_length: Floats, lengths: Floats, scales: Floats) -> None:
+    at, lanes = 0, scales.shape[1]
     for slab in range(len(scales)):
-        for symbol in range(len(shared) + 1):
-            for lane in range(scales.shape[1]):
-                flat[np.uint64(at)] = shared[symbol] * scales[slab, lane] if symbol < len(shared) else 1.0
-                at += 1
+        for symbol in range(len(added)):
+            top, bottom = added[symbol], added_length[symbol]
+            for lane in range(lanes):
+                flat[np.uint64(at + lane)] = top / (lengths[slab, lane] + bottom) * scales[slab, lane]
+            at += lanes
+        flat[at : at + lanes] = 1.0
+        at += lanes
     flat[at:] = 1.0
+
+
+@kernel
+def quotient_sums(added: Floats, added_length: Floats, lengths: Floats) -> Floats:
+    """Per source, the sum over symbols of added / (added_length + its length), without holding them all."""
+    sums = np.zeros(len(lengths))
+    for symbol in range(len(added)):
+        top, bottom = added[symbol], added_length[symbol]
+        for source in range(len(lengths)):
+            sums[source] += top / (lengths[source] + bottom)
+    return sums
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -7,6 +7,10 @@ from scipy.special import digamma
 
 from tellapart._base.arrays import Array, Floats
 
+# Rare symbols set the fitted mass. Unchecked, it would also wash out the differences in the common ones,
+# which are well measured and tell authors apart best.
+MOST_BORROWED = 5.0
+
 
 class Training(NamedTuple):
     """What smoothing needs to know of the training data, whether they are dense or sparse.
@@ -22,15 +26,20 @@ class Training(NamedTuple):
     cell_symbols: Array
 
 
-def borrowed_counts(training: Training) -> Floats:
-    """What every trained source adds to its counts, per symbol: s × the pooled frequencies."""
+def borrowed_counts(training: Training) -> tuple[Floats, Floats]:
+    """Per symbol, what every trained source adds to its count, and the length of text which that stands for.
+
+    The first is the second times the symbol's pooled frequency.
+    """
     total = training.lengths.sum(axis=-1, keepdims=True)
     # One more of each symbol seen evens out the rare ones. A known source weighs as an average trained one.
     pooled = training.totals + np.minimum(training.totals, 1) + 0.5 / training.totals.shape[-1]
     pooled += training.stated * total / training.lengths.shape[-1]
     pooled /= pooled.sum(axis=-1, keepdims=True)
     # The pool holds each source's own counts, which makes it look closer to each than it is: hence a half.
-    return np.asarray(0.5 * _likeliest_mass(training, pooled[..., training.cell_symbols]) * pooled)
+    mass = 0.5 * _likeliest_mass(training, pooled[..., training.cell_symbols])
+    lengths = 1 / (1 / mass + pooled / MOST_BORROWED)
+    return lengths * pooled, lengths
 
 
 def _likeliest_mass(training: Training, shares: Floats) -> Floats:

@@ -40,6 +40,7 @@ PIECES = [
     ],
     *["a", "Total", "count", "2024-02-30", "[]", "{}", '""', "[[1]]", ">=", "__import__('os')", "\n\n"],
 ]
+NUMBERS = ["0", "1", "-1", "0.999999", "1e-9", "1e-300", "1e9", "1e300", "-1e300", "inf", "-inf", "[1, 2]"]
 VALUES = [None, True, -1, 0, 0.5, 7, 10**6, 10**30, 1e308, "inf", "nan", "", "a", [], {}, [[]], [1], {"a": 1}]
 
 PROBLEMS = [
@@ -68,6 +69,10 @@ TABLES = [
 
 def damaged_text(text, rng):
     words = re.findall(r"[\w.]+|.", text, re.S)
+    numbers = [at for at, word in enumerate(words) if word[0].isdigit()]
+    if numbers and rng.random() < 0.4:  # damage that leaves the syntax whole reaches further in
+        words[rng.choice(numbers)] = rng.choice(NUMBERS)
+        return "".join(words)
     for _ in range(rng.choice([1, 1, 2, 4])):
         at = rng.randrange(len(words) or 1)
         words[at : at + rng.choice([0, 1, 1, 1, 5])] = [rng.choice(rng.choice([PIECES, words or PIECES]))]

@@ -55,7 +55,8 @@ def _summary(title: str, groups: list[str], decisions: Any) -> str:
     lines = [
         table(header[:columns], [row[:columns] for row in rows], indent=""),
         "",
-        f"Verdicts: {counted}. The risk is the largest chance of a wrong verdict, for each group on its own.",
+        f"Verdicts: {counted}.",
+        f"The risk ({decisions.basis}) is the largest chance of a wrong verdict, for each group on its own.",
     ]
     if short := int(np.count_nonzero(~np.asarray(decisions.meets_risk))):
         lines.append(

@@ -48,7 +48,7 @@ def names_a_thing(table: Table, column: int) -> bool:
 def counts_up(table: Table, column: int, start: int) -> bool:
     """Whether the cells run start, start + 1, ... A few may do so by chance, except in the first column."""
     cells = table.sample(column)
-    enough = len(cells) > (7 if column else 2)
+    enough = len(cells) > (7 if column else 1)
     return enough and all(parse_number(cell) == at for at, cell in enumerate(cells, start))
 
 

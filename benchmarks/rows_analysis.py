@@ -1,6 +1,5 @@
 """Error exponents and error probabilities, beside the scripts that one would write without tellapart."""
 
-import json
 import math
 
 import numpy as np
@@ -132,10 +131,10 @@ def problem_file(table, folder):
 
 def exponent_command(rng, symbols, folder):
     table = distributions(rng, symbols)
-    script = "import json,sys;from tests.analysis.oracles import *;cvxpy_dual_exponent(json.loads(sys.argv[1]),1.0)"
+    script = f"from tests.analysis.oracles import *;cvxpy_dual_exponent({table.tolist()},1.0)"
     return Job(
         tellapart_command("exponent", problem_file(table, folder), "--rule", "dirichlet"),
-        {"CVXPY script": python_command(script, json.dumps(table.tolist()))},
+        {"CVXPY script": python_command(script)},
     )
 
 

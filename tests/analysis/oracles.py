@@ -33,7 +33,7 @@ def cost_and_lead(types, truth, rival, truth_ratio, rival_ratio, w):
 
 
 def slsqp_exponent(distributions, ratios, rule, *, random_starts=4, seed=0):
-    """The least of SLSQP from the middle, each symbol's edge and random points, for positive distributions."""
+    """The least of SLSQP from the middle, each symbol's edge and random points. No zeros allowed."""
     rng, table, w = np.random.default_rng(seed), np.asarray(distributions), strength(ratios, rule)
     best = math.inf
     for j, i in itertools.permutations(range(len(table)), 2):

@@ -208,6 +208,7 @@ def test_names_reach_the_result():
         ("ab", {}, "as a list"),
         ({"a": [0.5, 0.5], "b": [0.3, 70]}, {}, "'b' must sum to 1"),
         (CASE_3, {"training_ratio": -1}, "at least 0"),
+        (CASE_3, {"training_ratio": 1e-40}, "0, or at least"),
         (CASE_3, {"training_ratio": math.nan}, "NaN"),
         (CASE_3, {"training_ratio": [1, 1, 1]}, "2 entries"),
         (CASE_3, {"training_ratio": "1"}, "must be a number"),

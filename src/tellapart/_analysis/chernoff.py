@@ -31,15 +31,15 @@ def chernoff(pair: Floats) -> tuple[float, float]:
     q, ratio = pair[1], pair[0] / pair[1]
     value, power = _maximise(q, np.log(ratio, out=ratio))
     if value < 1e-4:
-        # Between near twins the slope is lost in round-off, and λ = ½ is right to eleven figures.
-        power = 0.5 if np.abs(ratio).max() < 1e-5 and not only_p + only_q else power
-        # 1 − affinity, as a sum of terms that are each positive, keeps the digits of a tiny distance.
+        # A tiny distance drowns in the round-off of Σp − Σq. So take that out of the slope, and find
+        # 1 − affinity as a sum of terms that are each positive.
+        power = _maximise(q, ratio, float(q @ np.expm1(ratio) + (only_p - only_q)))[1]
         shortfall = q @ (power * np.expm1(ratio) - np.expm1(power * ratio))
         value = -math.log1p(-(shortfall + power * only_p + (1 - power) * only_q))
     return max(0.0, value), power
 
 
-def _maximise(q: Floats, ratio: Floats) -> tuple[float, float]:
+def _maximise(q: Floats, ratio: Floats, drift: float = 0.0) -> tuple[float, float]:
     """The most of −ln Σ q·exp(λ·ratio), and its λ: Newton's method, kept inside a bracket."""
     low, high, power = 0.0, 1.0, 0.5
     tilted = np.empty_like(ratio)
@@ -47,7 +47,7 @@ def _maximise(q: Floats, ratio: Floats) -> tuple[float, float]:
         np.exp(np.multiply(ratio, power, out=tilted), out=tilted)
         total = float(tilted.dot(q))
         tilted *= q
-        slope = float(tilted.dot(ratio)) / total
+        slope = (float(tilted.dot(ratio)) - drift) / total
         tilted *= ratio
         curvature = float(tilted.dot(ratio)) / total - slope * slope
         low, high = (low, power) if slope > 0 else (power, high)

@@ -21,7 +21,7 @@ from tellapart._base.arrays import Array, Bools, Floats, Ints
 SAMPLE, TRUTH, RIVAL = range(3)
 LOG_ZERO = -690.0  # stands for ln 0: the exponential of any difference of logarithms stays finite
 # Past these a ratio moves nothing that double precision can hold.
-LEAST_STRENGTH, LARGEST_RATIO = 1e-12, 1e13
+LEAST_RATIO, LARGEST_RATIO = 1e-15, 1e13
 _SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -77,9 +77,7 @@ class Point(NamedTuple):
 def strength_of(ratios: Floats, rule: str) -> float:
     """The rule's w."""
     least = float(ratios.min())
-    return (
-        math.inf if rule == "plugin" or least == math.inf else min(max(least, LEAST_STRENGTH), LARGEST_RATIO)
-    )
+    return math.inf if rule == "plugin" or least == math.inf else min(max(least, LEAST_RATIO), LARGEST_RATIO)
 
 
 def logarithms(mass: Floats) -> Floats:

@@ -68,7 +68,7 @@ def exact_work(experiment: Experiment) -> float:
     # Each score is a sum over the symbols, and is looked up among each rival's. Two symbols give no two
     # types a term in common, which makes them dearer.
     each = 4.0 if symbols == 2 else (symbols + 17) / 20
-    return samples * sum(size + 10 for size in trainings) * each * count * (count + 6) / 16
+    return float(samples * sum(size + 10 for size in trainings) * each * count * (count + 6) / 16)
 
 
 def exact_errors(experiment: Experiment, executor: "Executor | None") -> Floats:
@@ -77,7 +77,7 @@ def exact_errors(experiment: Experiment, executor: "Executor | None") -> Floats:
     # The rule's w depends only on the lengths, so any training of those lengths gives it.
     lengths = np.where(experiment.known, 1.0, experiment.lengths)
     strength = float(experiment.fit(experiment.table * lengths[:, None]).strength)
-    samples = all_types(experiment.n, experiment.table.any(axis=0))
+    samples = all_types(experiment.n, experiment.table.sum(axis=0) > 0)
     chances = np.array([type_probabilities(samples, experiment.n, row) for row in experiment.table])
     # beyond[h][m] is the mass of all but the m + 1 likeliest types.
     beyond = [np.append(np.cumsum(one.chances[:0:-1])[::-1], 0.0) for one in trainings]

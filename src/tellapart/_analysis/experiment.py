@@ -77,7 +77,7 @@ def as_entropy(rng: Any) -> int:
 def spread(
     work: Callable[[Task], Result], tasks: Iterable[Task], executor: "Executor | None"
 ) -> list[Result]:
-    """Results in order, from the executor or else from local threads. How work is cut never depends on which."""
+    """Results in order, from the executor or else from local threads. The tasks are the same for both."""
     if executor is None:
         return run_on_threads(work, tasks)
     if not hasattr(executor, "submit"):

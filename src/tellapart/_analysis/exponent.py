@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tellapart._analysis.duels import make_duels, probabilities, strength_of
+from tellapart._analysis.duels import LEAST_RATIO, make_duels, probabilities, strength_of
 from tellapart._analysis.published import iterate
 from tellapart._analysis.search import BATCH_ENTRIES, search
 from tellapart._analysis.sources import as_sources, check_choice, one_each
@@ -81,6 +81,8 @@ def error_exponent(
     ratios = one_each(training_ratio, names, "The training ratio")
     check_choice("rule", rule, RULES)
     check_choice("method", method, METHODS)
+    if ((ratios > 0) & (ratios < LEAST_RATIO)).any():
+        raise InputError(f"The training ratio must be 0, or at least {LEAST_RATIO:g}.")
     count, symbols = table.shape
     if count * (count - 1) * symbols > MOST_ENTRIES:
         raise InputError(

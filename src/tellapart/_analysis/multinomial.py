@@ -40,4 +40,4 @@ def type_probabilities(types: Array, length: int, distribution: Floats) -> Float
     logs = np.full(types.shape[1], math.lgamma(length + 1))
     for row, probability in zip(types, distribution, strict=True):
         logs += (xlogy(counts, probability) - factorials)[row - counts[0]]
-    return np.exp(logs)
+    return np.asarray(np.exp(logs))

@@ -46,11 +46,13 @@ class ErrorProbability:
             return f"{chance(self.worst)}, exact"
         low, high = self.interval
         how = "importance sampling" if self.method == "importance" else "Monte Carlo"
-        text = f"{chance(self.worst)}, estimated by {how}, 95% interval {chance(low)} to {chance(high, upper_bound=True)}"
+        limits = f"{chance(low)} to {chance(high, upper_bound=True)}"
+        text = f"{chance(self.worst)}, estimated by {how}, 95% interval {limits}"
         return text if self.reliable else f"{text}, but {UNEVEN}"
 
     def __repr__(self) -> str:
-        return f"ErrorProbability(worst under {quoted(self.hypotheses[self.errors.argmax()])}: {self.describe()})"
+        truth = quoted(self.hypotheses[self.errors.argmax()])
+        return f"ErrorProbability(worst under {truth}: {self.describe()})"
 
 
 def error_probability(
@@ -109,13 +111,12 @@ def _choose(experiment: Experiment, method: str) -> str:
     check_choice("method", method, METHODS)
     count, symbols = experiment.table.shape
     work = exact_work(experiment)
-    if method in ("auto", "exact") and independent_scores(experiment):
-        if work <= (_AUTO_WORK if method == "auto" else MOST_WORK):
-            return "exact"
+    if independent_scores(experiment) and work <= {"auto": _AUTO_WORK, "exact": MOST_WORK}.get(method, 0):
+        return "exact"
     if count * symbols > MOST_CELLS:
         raise InputError(
-            f"{count:,} hypotheses of {symbols:,} symbols are too many to enumerate or simulate: their product "
-            f"may be at most {MOST_CELLS:,}, so pool rare symbols."
+            f"{count:,} hypotheses of {symbols:,} symbols are too many to enumerate or simulate: "
+            f"their product may be at most {MOST_CELLS:,}, so pool rare symbols."
         )
     simulation = "importance" if count**2 * symbols <= _MOST_IMPORTANCE_CELLS else "monte-carlo"
     if method == "exact" and work > MOST_WORK:
@@ -130,6 +131,7 @@ def _choose(experiment: Experiment, method: str) -> str:
         )
     if method == "importance" != simulation:
         raise InputError(
-            f'{count:,} hypotheses of {symbols:,} symbols are too many for importance sampling: use method="{simulation}".'
+            f"{count:,} hypotheses of {symbols:,} symbols are too many for importance sampling: "
+            f'use method="{simulation}".'
         )
     return simulation if method == "auto" else method

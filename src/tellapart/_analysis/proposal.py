@@ -6,6 +6,7 @@ towards the errors that they saw.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import xlog1py
@@ -19,6 +20,7 @@ from tellapart._base.arrays import Array, Floats, Ints
 # training misses a symbol that the sample then holds: one component, however many symbols there are.
 PLAIN, MISSED = range(2)
 _COPIES = 96
+_COPIED_CELLS = 5000
 _NEVER = -1e9  # ln 0, but safe to multiply by a count of 0
 
 
@@ -34,7 +36,7 @@ class Draws:
 
 @dataclass(frozen=True)
 class Proposal:
-    """Per component: `sources` (3, symbols), its `rival`, its `share`, and the first component it stems from."""
+    """Per component: `sources` (3, symbols), `rival`, `share`, and the first component it stems from."""
 
     experiment: Experiment
     truth: int
@@ -68,13 +70,20 @@ class Proposal:
                     training[rows, hypothesis] = counts[:, part]
         return Draws(component, samples, training)
 
+    @cached_property
+    def _log_changes(self) -> Floats:
+        """What one count adds to ln of each component's probability over the true one."""
+        true = self.experiment.table[np.column_stack([np.full((len(self.rival), 2), self.truth), self.rival])]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(self.sources > 0, np.log(self.sources) - np.log(true), _NEVER).reshape(
+                len(true), -1
+            )
+
     def log_weights(self, draws: Draws) -> Floats:
         """ln of the true probability of each draw over that under the whole mixture."""
-        table, known = self.experiment.table, self.experiment.known
-        true = table[np.column_stack([np.full((len(self.rival), 2), self.truth), self.rival])]
+        known, change = self.experiment.known, self._log_changes
         logs = np.empty((len(self.share), len(draws.samples)))
         with np.errstate(divide="ignore", invalid="ignore"):
-            change = np.where(self.sources > 0, np.log(self.sources / true), _NEVER).reshape(len(true), -1)
             mine = draws.training[:, self.truth] * ~known[self.truth]
             for rival in np.unique(self.rival):
                 counts = np.stack([draws.samples, mine, draws.training[:, rival] * ~known[rival]], axis=1)
@@ -100,10 +109,11 @@ class Proposal:
         weights = np.minimum(weights, weights.sum() / np.sqrt(len(weights)))
         weights /= weights.sum()
         firsts = len(self.first_share)
-        chosen = errors[np.searchsorted(weights.cumsum()[:-1], (np.arange(_COPIES) + rng.random()) / _COPIES)]
+        count = min(_COPIES, 1 + _COPIED_CELLS // self.sources.shape[-1])
+        chosen = errors[np.searchsorted(weights.cumsum()[:-1], (np.arange(count) + rng.random()) / count)]
         special = np.isin(chosen.component, [MISSED, *self.tilts])  # these cannot be copied, and grow instead
         share = 0.2 * self.first_share + 0.3 * np.bincount(self.origin[errors.component], weights, firsts)
-        share += 0.5 / _COPIES * np.bincount(chosen.component[special], minlength=firsts)
+        share += 0.5 / count * np.bincount(chosen.component[special], minlength=firsts)
         chosen = chosen[~special]
         rival, rows = self.rival[chosen.component], np.arange(len(chosen.component))
         seen = np.stack(
@@ -113,7 +123,7 @@ class Proposal:
         # Moving by ρ multiplies the variance by about exp(ρ²·dimensions), which bounds how far copies may go.
         reach = min(0.5, np.sqrt(0.6 / max(parents.shape[-1] - 1, 1)))
         copies = parents + reach * (seen / seen.sum(axis=-1, keepdims=True) - parents)
-        share = np.append(share, np.full(len(rows), 0.5 / _COPIES))
+        share = np.append(share, np.full(len(rows), 0.5 / count))
         return replace(
             self,
             sources=np.concatenate([self.sources[:firsts], copies]),

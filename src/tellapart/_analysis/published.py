@@ -1,6 +1,6 @@
 """The paper's own iterations for the exponent: eq. 17 to 22 of Liu, Liang and Cui.
 
-The paper leaves the step s and the penalty μ open. Here s is halved until a step helps, and μ rises in stages.
+The paper leaves the step s and the penalty μ open. Here s is halved until it helps, and μ rises in stages.
 The last iterate is moved onto the constraint, so that the result is the cost of a real way to err.
 """
 
@@ -60,8 +60,9 @@ def _saddle_point(duel: Duels) -> Floats:
         q, score = tilted(moved, power)[0], np.where(shared, log_p - logarithms(moved), 0.0)
         # F curves in λ by at most a quarter of the squared range of the score.
         ascent = -(q @ score) * 2 / max(np.ptp(score) ** 2, 1e-300)
-        change = np.abs(moved - u).max() + abs(min(max(power + ascent, 0.0), 1.0) - power)
-        u, power, step = moved, min(max(power + ascent, 0.0), 1.0), step * 1.2
+        raised = float(np.clip(power + ascent, 0, 1))
+        change = np.abs(moved - u).max() + abs(raised - power)
+        u, power, step = moved, raised, step * 1.2
         if change < 1e-9:
             break
     return logarithms(np.array([tilted(u, power)[0], p, u]))
@@ -71,7 +72,7 @@ def _penalised_descent(duels: Duels) -> Floats:
     """Eq. 19 to 22: projected gradient steps on cost + ½·μ·lead², over each type in turn."""
 
     def objective(point: Point) -> Floats:
-        return point.cost + penalty * np.maximum(point.lead, 0) ** 2 / 2
+        return np.asarray(point.cost + penalty * np.maximum(point.lead, 0) ** 2 / 2)
 
     start = duels.home.copy()  # the paper's start: typical training, and a sample midway to the rival
     start[:, SAMPLE] = logarithms(np.exp(duels.centre[:, 1:]).mean(axis=1) * duels.free[:, SAMPLE])

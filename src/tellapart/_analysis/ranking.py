@@ -20,8 +20,8 @@ def sum_errors(
 ) -> Floats:
     """What some types of sample add to each hypothesis's error, at each of the `nodes`.
 
-    A symbol adds terms[samples[y, s], types[t, s]] to a score. For the sample y, hypothesis h has the training
-    types from first[h], kept[y, h] of them. A rival that ties with the truth wins with the chance in `nodes`.
+    A symbol adds terms[samples[y, s], types[t, s]] to a score. For the sample y, hypothesis h has
+    kept[y, h] training types, from first[h] on. A rival that ties wins with the chance in `nodes`.
     """
     count = len(first)
     size = len(chances) + count

@@ -15,6 +15,7 @@ from tellapart._base.arrays import Floats, Ints
 _ON_THE_WAY = np.array([0.4, 0.6, 0.75, 0.88, 1.0])
 _PAST = np.array([0.1, 0.3, 1.0])
 _SHAKEN = 64
+_SHAKEN_CELLS = 4000  # in many dimensions, a few shaken minima cover nothing
 _MOST_TILTS = 8
 _TILT_SYMBOLS = 5  # with fewer, products of multinomials do as well
 _TILT_CELLS = 4e6
@@ -35,12 +36,12 @@ def first_proposal(experiment: Experiment, truth: int, rng: np.random.Generator)
 
     ladders = _ladders(typical[kept], minima[kept])
     rungs = ladders.shape[1]
-    shaken = kept.repeat(np.round(merit * _SHAKEN).astype(int))
+    shaken = kept.repeat(np.round(merit * min(_SHAKEN, _SHAKEN_CELLS // table.shape[1])).astype(int))
     valley = probabilities(_valley(duels[found.duel[shaken]], found.logs[shaken], experiment.n, rng))
     symbols = np.count_nonzero(table[truth])
     tilted = bests[: _MOST_TILTS * (symbols >= _TILT_SYMBOLS)]
     bins = min(MOST_BINS, int(np.sqrt(_TILT_CELLS / max(tilted.size * table.shape[1], 1))))
-    tilts = [fit_tilt(experiment, truth, rivals[found.duel[at]], minima[at], bins) for at in tilted]
+    tilts = [fit_tilt(experiment, truth, rivals[found.duel[at]], minima[at], bins, rng) for at in tilted]
     rules_out = experiment.rule == "plugin" or (experiment.smoothing != "auto" and experiment.smoothing < 0.1)
     can_miss = rules_out and not experiment.known[truth] and symbols > 1
 
@@ -63,7 +64,7 @@ def _choose(found: Minima) -> tuple[Ints, Ints]:
     """The best minimum of each duel, best first; and those with the best few others."""
     order = np.argsort(found.cost, kind="stable")
     bests = order[np.sort(np.unique(found.duel[order], return_index=True)[1])]
-    return bests, np.union1d(bests, order[:16])
+    return bests, np.union1d(bests, order[: min(16, _SHAKEN_CELLS // found.logs.shape[-1])])
 
 
 def _ladders(typical: Floats, minima: Floats) -> Floats:

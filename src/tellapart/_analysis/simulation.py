@@ -90,9 +90,10 @@ def importance(
     tuned = spread(_tune, [(experiment, truth, entropy) for truth in range(count)], executor)
     proposals, can_err = [proposal for proposal, _ in tuned], np.array([errs for _, errs in tuned])
     most = trials or _default_trials(experiment)
+    limit = trials or max(most, min(12 * most, 200_000))
     wanted, done = np.full(count, trials or most // 40 + 1000), np.zeros(count, np.int64)
     sums = np.full((count, 2), -np.inf)  # ln Σ w and ln Σ w²
-    for stage in range(1, 5):
+    for stage in range(1, 6):
         tasks = [
             (proposal, size, (entropy, truth, stage, at))
             for truth, proposal in enumerate(proposals)
@@ -107,6 +108,10 @@ def importance(
         # A hypothesis that cannot be the worst gets less, once its own estimate can be trusted.
         minor = (logs + 3 * noise < logs.max()) & (effective / done * (most // 3) >= 2 * FEWEST_EFFECTIVE)
         needed = np.minimum(1.2 * done * (noise / _TARGET) ** 2, np.where(minor, most // 3, most))
+        # The budget stretches where that is likely to make the estimate trustworthy.
+        trusted = 1.5 * FEWEST_EFFECTIVE * done / np.maximum(effective, 1)
+        stretched = (effective > 25) & (effective < FEWEST_EFFECTIVE) & (trusted <= limit)
+        needed = np.where(stretched, np.maximum(needed, trusted), needed)
         wanted = np.where((noise > _TARGET) & (can_err | seen), np.maximum(needed, done), done).astype(
             np.int64
         )

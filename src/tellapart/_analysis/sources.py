@@ -40,12 +40,12 @@ def as_sources(distributions: Any) -> tuple[Names, Floats]:
     """The hypotheses' names and their distributions, from rows in order, a mapping, or a data frame."""
     if hasattr(distributions, "iterrows"):
         items = list(distributions.iterrows())
+    elif hasattr(distributions, "iter_rows"):
+        items = list(enumerate(distributions.iter_rows(named=True)))
     elif is_labelled(distributions):
         items = list(distributions.items())
     elif isinstance(distributions, Iterable) and not isinstance(distributions, str | bytes):
-        items = list(
-            enumerate(distributions.to_numpy() if hasattr(distributions, "columns") else distributions)
-        )
+        items = list(enumerate(distributions))
     else:
         raise InputError("Give the distributions as a list, or as a mapping from each hypothesis's name.")
     if not 2 <= len(items) <= MOST_HYPOTHESES:

@@ -29,16 +29,16 @@ def corners(duels: Duels) -> Iterator[tuple[Bools, Floats]]:
     yield shared.any(axis=1) & reachable & trained[:, 1:].any(axis=1), duels.normalised(alike)
 
     if duels.strength == math.inf and not trained[:, 1:].all():
-        # The sample keeps to symbols that do not favour the truth. If none favours the rival, nothing else errs.
+        # The sample keeps to symbols that do not favour the truth. That may be the only way to err.
         level = duels.free[:, SAMPLE] & (duels.centre[:, RIVAL] >= duels.centre[:, TRUTH] - 1e-12)
         kept = duels.home.copy()
         kept[:, SAMPLE][~level] = -np.inf
-        yield level.any(axis=1) & ~trained[:, 1:].any(axis=1), duels.normalised(kept)
+        yield np.asarray(level.any(axis=1) & ~trained[:, 1:].any(axis=1)), duels.normalised(kept)
 
     several = trained[:, TRUTH] & (possible[:, TRUTH].sum(axis=1) > 1)
     if duels.strength == math.inf:
-        # Training misses the truth's rarest symbol, and a typical sample rules the truth out. That is an error
-        # even if the rival is ruled out too, because "none fits" is a tie.
+        # Training misses the truth's rarest symbol, and a typical sample rules the truth out. That is an
+        # error even if the rival is ruled out too, because "none fits" is a tie.
         missed = duels.centre.copy()
         rarest = np.where(possible[:, TRUTH], duels.centre[:, TRUTH], np.inf).argmin(axis=1)
         missed[np.arange(len(duels)), TRUTH, rarest] = LOG_ZERO

@@ -12,7 +12,7 @@ from tellapart._base.compiled import kernel
 def walk(
     counts: Ints, uniforms: Floats, lengths: Ints, order: Ints, bins: Ints, tables: Floats, steering: Floats
 ) -> Floats:
-    """ln of the probability of each of `counts` (trials, 3, symbols), which are drawn first if `uniforms` has rows.
+    """Draw `counts` (trials, 3, symbols) from `uniforms`; with none, give ln of their probabilities.
 
     The other arrays follow the symbols in `order`, and are described in `tilt.Tilt`.
     """

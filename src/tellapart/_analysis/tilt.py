@@ -27,7 +27,7 @@ class Tilt:
     """The three parts are the sample, the truth's training and the rival's; a known one has length 0.
 
     For each symbol in `order` and each part: `bins` is the lowest count, the width and the number of bins (0
-    if it takes all that is left); `tables` weighs the bins, given the bin of the sample's count; `steering` is
+    if it takes all that is left); `tables` weighs the bins, given the sample's bin; `steering` is
     the mean count, its slope in the sample's count, and its pull per unit of surplus in each total.
     """
 
@@ -56,8 +56,10 @@ class Tilt:
         return np.asarray(self._walk(counts, np.empty((0, 0, 0))) - true)
 
 
-def fit_tilt(experiment: Experiment, truth: int, rival: int, minimum: Floats, most_bins: int) -> Tilt:
-    """The tilt under which the two hypotheses tie on average. Its bins reach from typical to the `minimum`."""
+def fit_tilt(
+    experiment: Experiment, truth: int, rival: int, minimum: Floats, most_bins: int, rng: np.random.Generator
+) -> Tilt:
+    """The tilt under which the two hypotheses tie on average. Bins span typical and `minimum`."""
     sources = experiment.table[[truth, truth, rival]]
     lengths = np.nan_to_num([experiment.n, *experiment.lengths[[truth, rival]]], posinf=0).astype(np.int64)
     typical, erring = lengths[:, None] * sources, lengths[:, None] * minimum
@@ -71,7 +73,7 @@ def fit_tilt(experiment: Experiment, truth: int, rival: int, minimum: Floats, mo
     poisson = xlogy(counts, typical[..., None]) - gammaln(counts + 1)
     poisson[spots >= number[..., None]] = -np.inf
 
-    law = _solve(poisson, counts, _gains(experiment, [truth, rival], counts), lengths)
+    law = _solve(poisson, counts, _gains(experiment, [truth, rival], counts, rng), lengths)
     order = np.lexsort((law.means.sum(axis=0), (sources > 0).all(axis=0)))  # the roomiest symbol comes last
     bins = np.stack([low, width, number], axis=-1)[:, order]
     for part, possible in enumerate(sources[:, order] > 0):
@@ -80,17 +82,16 @@ def fit_tilt(experiment: Experiment, truth: int, rival: int, minimum: Floats, mo
     return Tilt(rival, sources, lengths, order, bins.transpose(1, 0, 2).copy(), tables, steering)
 
 
-def _gains(experiment: Experiment, pair: list[int], counts: Floats) -> Floats:
+def _gains(experiment: Experiment, pair: list[int], counts: Floats, rng: np.random.Generator) -> Floats:
     """What a symbol adds to the rival's lead: (truth or rival, symbols, sample's bin, training's bin)."""
-    known = experiment.known
-    lengths = np.where(known, 1.0, experiment.lengths)
-    typical = experiment.table * lengths[:, None]
-    fitted = experiment.fit(typical)
-    strength = float(fitted.strength)
-    # Each estimate moves in step with its own count. For automatic smoothing that is only nearly so.
-    totals = experiment.lengths + (strength - experiment.lengths.min() if strength < np.inf else 0.0)
-    moves = (counts[1:] - typical[pair, :, None]) / totals[pair, None, None]
-    estimates = np.maximum(fitted.probabilities[pair, :, None] + moves, 0.0)
+    # The rule is fitted to a few random trainings, and each estimate then moves in step with its own count.
+    # For automatic smoothing that is only nearly right.
+    training = experiment.draw_training(rng, np.broadcast_to(experiment.table, (8, *experiment.table.shape)))
+    fitted, lengths = experiment.fit(training), experiment.lengths
+    strength = float(fitted.strength.mean())
+    totals = lengths + (strength - lengths.min() if strength < np.inf else 0.0)
+    moves = (counts[1:] - training.mean(axis=0)[pair, :, None]) / totals[pair, None, None]
+    estimates = np.maximum(fitted.probabilities.mean(axis=0)[pair, :, None] + moves, 0.0)
     # Training that rules the truth out would take over the tilt. It has a component of its own.
     estimates[0] = np.maximum(estimates[0], 0.05 / totals[pair[0]])
     gains = np.maximum(symbol_scores(estimates[:, :, None], strength, counts[SAMPLE, :, :, None]), -1e300)

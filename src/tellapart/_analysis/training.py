@@ -83,10 +83,15 @@ def training_needed(
     failing, length = 0, 1
     while length <= longest and not passes(length):
         failing, length = length, 2 * length
+    if length > longest and limit.worst <= risk:
+        raise InputError(
+            f"A risk of {chance(risk)} is too close to the error with known distributions "
+            f"({limit.describe()}) for any training to be shown to meet it. Raise n or the risk."
+        )
     if length > longest:
         raise InputError(
-            f"No training length meets a risk of {chance(risk)} at n = {ideal.n:,}: even with the distributions "
-            f"known, the worst error is {limit.describe()}. Raise n or the risk."
+            f"No training length meets a risk of {chance(risk)} at n = {ideal.n:,}: even with the "
+            f"distributions known, the worst error is {limit.describe()}. Raise n or the risk."
         )
     exact = error_at(length, _ROUGH_TRIALS).method == "exact"
     while length - failing > (1 if exact else 1 + length // 200):  # noise hides finer differences

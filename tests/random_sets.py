@@ -13,7 +13,11 @@ EVERYWHERE = [
     *("convex", "sum", "both"),
 ]
 BALLS = ["tv", "contaminated", "kl", "reverse-kl", "hellinger"]
-KINDS = {"discrete": EVERYWHERE + BALLS, "poisson": [*EVERYWHERE, "scaled"], "gaussian": [*EVERYWHERE, "scaled"]}
+KINDS = {
+    "discrete": EVERYWHERE + BALLS,
+    "poisson": [*EVERYWHERE, "scaled"],
+    "gaussian": [*EVERYWHERE, "scaled"],
+}
 CASES = [(scheme, kind) for scheme, kinds in KINDS.items() for kind in kinds]
 
 
@@ -75,7 +79,11 @@ def random_set(rng, scheme, kind, center, rival, width=0.25):
         return Twin(ta.Hull(points), lambda x: _mixture(x, points.T, 0, 1, True))
     if kind == "image":
         matrix = near(3).T
-        box = ta.Box(lower=[0.1] * 3, upper=[0.6] * 3) if discrete else ta.Box(lower=[0.32] * 3, upper=[0.35] * 3)
+        box = (
+            ta.Box(lower=[0.1] * 3, upper=[0.6] * 3)
+            if discrete
+            else ta.Box(lower=[0.32] * 3, upper=[0.35] * 3)
+        )
         image = ta.Image(matrix, box, space=ta.Discrete(3) if discrete else None)
         return Twin(image, lambda x: _mixture(x, matrix, box.lower[0], box.upper[0], discrete))
     if kind == "convex":
@@ -111,7 +119,8 @@ def random_set(rng, scheme, kind, center, rival, width=0.25):
             ta.ReverseKLBall(center, divergence), lambda x: [cp.sum(cp.rel_entr(center, x)) <= divergence]
         ),
         "hellinger": Twin(
-            ta.HellingerBall(center, np.sqrt(divergence / 4)), lambda x: [root @ cp.sqrt(x) >= 1 - divergence / 4]
+            ta.HellingerBall(center, np.sqrt(divergence / 4)),
+            lambda x: [root @ cp.sqrt(x) >= 1 - divergence / 4],
         ),
     }[kind]
 
@@ -125,7 +134,11 @@ def random_problem(rng, scheme_kind, first_kind, second_kind=None, size=4, width
     scheme = random_scheme(rng, scheme_kind, size)
     p, q = random_center(rng, scheme), random_center(rng, scheme)
     second_kind = second_kind or str(rng.choice(KINDS[scheme_kind]))
-    return scheme, random_set(rng, scheme, first_kind, p, q, width), random_set(rng, scheme, second_kind, q, p, width)
+    return (
+        scheme,
+        random_set(rng, scheme, first_kind, p, q, width),
+        random_set(rng, scheme, second_kind, q, p, width),
+    )
 
 
 def variable_in(scheme, twin):

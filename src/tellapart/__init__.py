@@ -26,7 +26,7 @@ _HOMES = {
     "_solve.empirical": "fit_detector",
     "_decide.design": "design",
     "_decide.test": "Test",
-    "_decide.results": "Decision Decisions Guarantee Rule",
+    "_decide.results": "Check Comparison Decision Decisions Guarantee Rule",
     "_learn.estimators": "CountClassifier SequenceClassifier",
     "_analysis.chernoff": "chernoff_information",
     "_analysis.exponent": "Exponent error_exponent",

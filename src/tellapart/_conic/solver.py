@@ -38,21 +38,22 @@ class Solver:
 
     def __init__(self, program: Program, sizes: Floats | None = None) -> None:
         self.cones = program.cones
-        self._rows, self._columns, self._values, self._constants, (self._low, self._high) = program.assembled()
+        self._rows, self._columns, self._values, self._constants, (self._low, self._high) = (
+            program.assembled()
+        )
         self.sizes = np.ones(program.size) if sizes is None else sizes
         # Clarabel equilibrates by at most 1e4, and would take a bound of 1e-9 for zero.
         sized = self._values * self.sizes[self._columns]
         largest = np.abs(self._constants)
         np.maximum.at(largest, self._rows, np.abs(sized))
-        self._is_linear = np.zeros(program.rows, dtype=bool)
+        self._cone_of = np.full(program.rows, -1)  # for rows of curved cones, the first row of their cone
         self._is_free = np.zeros(program.rows, dtype=bool)
         start = 0
         for cone in self.cones:
             block = slice(start, start := start + cone.rows)
             self._is_free[block] = cone.kind == "zero"
-            if cone.kind in ("zero", "nonnegative"):
-                self._is_linear[block] = True
-            else:
+            if cone.kind not in ("zero", "nonnegative"):
+                self._cone_of[block] = np.arange(block.start, block.stop, cone.width).repeat(cone.width)
                 grouped = largest[block].reshape(cone.copies, cone.width)
                 grouped[:] = grouped.max(axis=1, keepdims=True)
         self._row_sizes = np.where(largest > 0, largest, 1.0)
@@ -94,37 +95,65 @@ class Solver:
         kept[rows] = multipliers[rows]
         return np.bincount(self._columns, self._values * kept[self._rows], len(self.sizes)).astype(float)
 
-    def _residual(self, gains: Floats, multipliers: Floats) -> tuple[Floats, Floats, Bools]:
+    def _residual(
+        self, gains: Floats, multipliers: Floats, share: float = 1.0
+    ) -> tuple[Floats, Floats, Bools]:
         """gains + Gᵀ·y; the size of its terms; and where it points along an unbounded variable."""
         residual = gains + self.pull(multipliers)
         terms = np.bincount(self._columns, np.abs(self._values * multipliers[self._rows]), len(gains))
         terms = terms + np.abs(gains)
-        noise = ROUND_OFF * terms + EPS * (terms * self.sizes).max() / self.sizes
+        noise = share * ROUND_OFF * terms + share * ROUND_OFF / 30 * (terms * self.sizes).max() / self.sizes
         escapes = np.isinf(np.where(residual > 0, self._high, self._low)) & (np.abs(residual) > noise)
         return residual, terms, escapes
 
     def repaired(self, gains: Floats, multipliers: Floats) -> Floats:
         """Multipliers in the dual cone, corrected until only round-off acts on unbounded variables."""
-        multipliers = into_dual(self.cones, multipliers)
-        unbounded = np.isinf(self._low) | np.isinf(self._high)
-        for _ in range(8):
-            residual, _, escapes = self._residual(gains, multipliers)
-            if not escapes.any():
+        given = into_dual(self.cones, multipliers)
+        if not self._residual(gains, given, 0.01)[2].any():
+            return given
+        scaled = np.abs(given) * self._row_sizes
+        # First try without the constraints that the solver has all but let go.
+        for idle in (1e-8, 0.0):
+            multipliers = np.where(
+                (self._cone_of < 0) & (scaled < idle * scaled.max(initial=0.0)), 0.0, given
+            )
+            for _ in range(4):
+                residual, _, escapes = self._residual(gains, multipliers, 0.01)
+                if not escapes.any() or not multipliers.any():
+                    break
+                multipliers = into_dual(self.cones, multipliers + self._correction(multipliers, residual))
+            if not self._residual(gains, multipliers)[2].any():
                 break
-            from scipy.sparse.linalg import splu
-
-            # Each multiplier moves in proportion to its size, which mostly keeps it in its cone.
-            scaled = np.abs(multipliers) * self._row_sizes
-            ease = np.where(self._is_free, scaled.max(), np.where(self._is_linear, scaled, scaled * 1e-3))
-            block = self._matrix[:, unbounded]
-            normal = (block.T @ sparse.diags(ease) @ block).tocsc()
-            normal += sparse.diags(1e-14 * normal.diagonal() + 1e-200)
-            try:
-                step = splu(normal).solve((residual * self.sizes)[unbounded])
-            except RuntimeError:
-                break
-            multipliers = into_dual(self.cones, multipliers + ease * (block @ step) / self._row_sizes)
         return multipliers
+
+    def _correction(self, multipliers: Floats, residual: Floats) -> Floats:
+        """The least change that cancels the residual, in a metric that mostly keeps multipliers in their cones.
+
+        One on a linear row moves in proportion to its size. Those of a curved cone mainly grow together.
+        """
+        from scipy.sparse.linalg import splu
+
+        scaled = multipliers * self._row_sizes
+        scaled /= np.abs(scaled).max()
+        curved = np.flatnonzero(self._cone_of >= 0)
+        ease = np.where(self._is_free, 1.0, np.sqrt(np.abs(scaled)) * np.where(self._cone_of < 0, 1.0, 1e-4))
+        together = sparse.csc_matrix((scaled[curved], (curved, self._cone_of[curved])), (len(ease),) * 2)
+        moves = sparse.hstack(
+            [sparse.diags(ease), together[:, np.unique(self._cone_of[curved])]], format="csc"
+        )
+        unbounded = np.isinf(self._low) | np.isinf(self._high)
+        effects = self._matrix[:, unbounded].T @ moves
+        ridge = [
+            sparse.identity(count) * size for count, size in zip(effects.shape, (-1e-9, 1e-9), strict=True)
+        ]
+        right = np.r_[np.zeros(effects.shape[1]), (residual * self.sizes)[unbounded]]
+        try:
+            amounts = splu(sparse.bmat([[ridge[1], effects.T], [effects, ridge[0]]], format="csc")).solve(
+                right
+            )
+        except RuntimeError:
+            return np.zeros_like(multipliers)
+        return np.asarray(moves @ amounts[: effects.shape[1]] / self._row_sizes)
 
     def bound(self, gains: Floats, multipliers: Floats) -> float:
         """An upper bound on gains·z over the constraints, by weak duality, from any multipliers."""

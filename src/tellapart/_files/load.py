@@ -10,7 +10,7 @@ def load(path: FilePath) -> Any:
     """The test or classifier that `save` wrote. The file is plain JSON, and loading never runs code."""
     kind, document = read_saved(path)
     if kind == "test":
-        from tellapart._decide.test import restore_test
+        from tellapart._decide.saved import restore_test
 
         return restore_test(path, document)
     if kind == "model":

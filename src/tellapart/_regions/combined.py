@@ -39,7 +39,9 @@ class ImageRegion(Region):
     def support(self, directions: Floats) -> Floats:
         pulled = directions @ self.matrix
         if self._unbounded.any():
-            pulled[self._unbounded & (np.abs(pulled) <= ROUND_OFF * np.abs(directions) @ self._magnitudes)] = 0
+            pulled[
+                self._unbounded & (np.abs(pulled) <= ROUND_OFF * np.abs(directions) @ self._magnitudes)
+            ] = 0
         slack = (self.size + 4) * EPS * np.abs(directions) @ self._reach
         return np.asarray(self.inner.support(pulled) + directions @ self.offset + slack)
 
@@ -110,7 +112,11 @@ class SumRegion(Region):
 
     def linear_form(self) -> LinearForm | None:
         first, second = self.first.linear_form(), self.second.linear_form()
-        if first is None or second is None or (self.size > 1000 and (first.matrix is None or second.matrix is None)):
+        if (
+            first is None
+            or second is None
+            or (self.size > 1000 and (first.matrix is None or second.matrix is None))
+        ):
             return None
         return first.plus(second)
 
@@ -135,7 +141,10 @@ class BetweenRegion(Region):
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         shares = program.variables(2, 0.0, 1.0 if factor is None else np.inf)
-        first, second = self.first.declare(program, int(shares[0])), self.second.declare(program, int(shares[1]))
+        first, second = (
+            self.first.declare(program, int(shares[0])),
+            self.second.declare(program, int(shares[1])),
+        )
         program.require("nonnegative", each(shares))
         program.require("zero", sums(shares) - fixed(1.0, factor), each(first) + each(second) - each(x))
 

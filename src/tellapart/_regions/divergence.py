@@ -71,7 +71,9 @@ class DivergenceRegion(Region):
         for _ in range(60):
             miss = np.log(np.maximum(self._tilted(drops, np.exp(at))[1], 1e-300) / self._budget)
             low, high = np.where(miss > 0, at, low), np.where(miss > 0, high, at)
-            settled = (np.abs(miss) < tolerance) | (high - low < 1e-9) | (np.exp(high) < 1e3 * _LEAST_MULTIPLIER)
+            settled = (
+                (np.abs(miss) < tolerance) | (high - low < 1e-9) | (np.exp(high) < 1e3 * _LEAST_MULTIPLIER)
+            )
             if settled.all():
                 break
             if before is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Bools, Floats, Ints
+from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats, Ints
 from tellapart._conic.program import Program, fixed, product
 from tellapart._regions.box import BoxRegion
 from tellapart._regions.hull import HullRegion
@@ -48,6 +48,13 @@ def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region
 
 class PolytopeRegion(Region):
     def __init__(self, box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> None:
+        if not box.sums_to_one and box.lower.min() >= 0 and np.isinf(box.upper).any():
+            # A cap on a sum of rates caps each of them, and a bounded box makes certificates simple.
+            upper = box.upper
+            for at in np.flatnonzero((np.asarray((rows < 0).sum(axis=1)).ravel() == 0) & (limits > 0))[:20]:
+                row = _dense(rows[[at]])[0]
+                upper = np.minimum(upper, np.divide(1.01 * limits[at], row, out=upper.copy(), where=row > 0))
+            box = BoxRegion(box.lower, upper)
         super().__init__(box.lower, box.upper)
         self.box, self.rows, self.limits, self.is_equality = box, rows, limits, is_equality
 
@@ -65,14 +72,20 @@ class PolytopeRegion(Region):
 
     def support_given(self, directions: Floats, prices: Floats) -> Floats:
         """The bound that any prices on the rows give: the least one, if they are the optimal multipliers."""
-        prices = np.where(self.is_equality, prices[: len(self.limits)], np.maximum(prices[: len(self.limits)], 0))
+        prices = np.where(
+            self.is_equality, prices[: len(self.limits)], np.maximum(prices[: len(self.limits)], 0)
+        )
         left = directions - prices @ self.rows
         error = (len(prices) + 2) * EPS * (np.abs(directions) + np.abs(prices) @ abs(self.rows))
         slack = len(prices) * EPS * np.abs(prices) @ np.abs(self.limits)
         if self.lower.min() >= 0:
             return np.asarray(self.box.support(left + error) + prices @ self.limits + slack)
-        slack = slack + error @ np.maximum(np.abs(self.lower), np.abs(self.upper))
-        return np.asarray(self.box.support(left) + prices @ self.limits + np.nan_to_num(slack, nan=np.inf))
+        unbounded = np.isinf(self.upper - self.lower)
+        left[unbounded & (np.abs(left) <= ROUND_OFF * np.abs(directions))] = 0.0
+        slack = slack + error @ np.nan_to_num([np.abs(self.lower), np.abs(self.upper)], posinf=0.0).max(
+            axis=0
+        )
+        return np.asarray(self.box.support(left) + prices @ self.limits + slack)
 
     def linear_form(self) -> LinearForm | None:
         if len(self.limits) * self.size > _MOST_DENSE_ENTRIES or len(self.limits) > 2000:
@@ -89,7 +102,10 @@ class PolytopeRegion(Region):
             return None
         own = _dense(self.rows) - self.limits[:, None]  # on the simplex, a·x ≤ b is (a − b)·x ≤ 0
         unit = np.eye(self.size)
-        floors, caps = (self.lower[:, None] - unit)[self.lower > 0], (unit - self.upper[:, None])[self.upper < 1]
+        floors, caps = (
+            (self.lower[:, None] - unit)[self.lower > 0],
+            (unit - self.upper[:, None])[self.upper < 1],
+        )
         points, tight = unit, 1 - unit
         for row in np.vstack([floors, own, -own[self.is_equality], caps]):
             excess = points @ row

@@ -62,7 +62,9 @@ class Region(ABC):
 
         program = Program()
         self.declare(program)
-        return Solver(program, np.r_[self.sizes, np.ones(program.size - self.size)] if sizes is None else sizes)
+        return Solver(
+            program, np.r_[self.sizes, np.ones(program.size - self.size)] if sizes is None else sizes
+        )
 
     @cached_property
     def _solver(self) -> "Solver":

@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Array, Floats, Ints
+from tellapart._base.arrays import EPS, Array, Floats
 from tellapart._base.errors import InputError
-from tellapart._base.vectors import as_rows, as_vector, check_counts
+from tellapart._base.vectors import as_floats, as_rows, as_vector, check_counts
 from tellapart._schemes.scheme import Scheme, Support
 
 # Stands in for 0 in a ratio, so that a symbol that both parameters leave out weighs nothing.
@@ -68,13 +69,19 @@ class Counting(Scheme):
                 )
         return observations
 
-    def codes(self, observations: Any) -> Ints:
+    def codes(self, observations: Any) -> Array:
         """The position of each observed symbol, in order."""
         sequence = self._as_sequence(observations)
         if isinstance(sequence, np.ndarray) and sequence.dtype.kind in "iub" and self.names.numbered:
-            codes = sequence.astype(np.int64, copy=False)
-            if codes.size and codes.view(np.uint64).max() >= self.size:
-                self.names.index(sequence[codes.view(np.uint64).argmax()])
+            codes = (
+                sequence.astype(np.int64)
+                if sequence.dtype.kind == "b" or not sequence.dtype.isnative
+                else sequence
+            )
+            # Read as unsigned, a negative code is huge, so one pass checks both ends.
+            unsigned = codes.view(f"u{codes.itemsize}")
+            if codes.size and int(unsigned.max()) >= min(self.size, int(np.iinfo(codes.dtype).max) + 1):
+                self.names.index(codes[unsigned.argmax()])
             return codes
         listed = sequence.tolist() if isinstance(sequence, np.ndarray) else list(sequence)
         positions = {symbol: self.names.index(symbol) for symbol in self._tally(listed)}
@@ -90,7 +97,9 @@ class Counting(Scheme):
         sequence = self._as_sequence(observations)
         if isinstance(sequence, np.ndarray):
             if sequence.dtype.kind in "iub" and self.names.numbered:
-                return np.bincount(self.codes(sequence), minlength=self.size).astype(np.float64)
+                return np.bincount(
+                    self.codes(sequence).astype(np.intp, copy=False), minlength=self.size
+                ).astype(np.float64)
             sequence = sequence.tolist()
         return as_vector(self._tally(sequence), self.names, "The observations")
 
@@ -105,8 +114,19 @@ class Counting(Scheme):
             total = check_counts(as_vector(counts, self.names, "The counts"), "The counts")
         return total, self.sample_size(self._sizes_of(total[None], n)[0])
 
+    def is_table(self, counts: Any) -> bool:
+        """Whether counts are rows of repeated measurements, and not one vector."""
+        if hasattr(counts, "columns") or len(getattr(counts, "shape", ())) == 2:
+            return True
+        if not isinstance(counts, list | tuple) and len(getattr(counts, "shape", ())) != 1:
+            return False
+        return (self.size == 1 and len(counts) > 1) or any(
+            isinstance(first, Sized) and not isinstance(first, str) for first in islice(counts, 1)
+        )
+
     def summarise_rows(self, rows: Any, n: Any) -> tuple[Floats, Floats]:
-        if self.size == 1 and isinstance(rows, list | tuple | np.ndarray) and all(map(np.isscalar, rows[:1])):
-            rows = np.asarray(rows, dtype=getattr(rows, "dtype", object))[:, None]
+        listed = isinstance(rows, list | tuple) or len(getattr(rows, "shape", ())) == 1
+        if self.size == 1 and listed and all(map(np.isscalar, islice(rows, 1))):
+            rows = as_floats(rows, "The counts").reshape(-1, 1)
         counts = check_counts(as_rows(rows, self.names, "The counts"), "The counts")
         return counts, self._sizes_of(counts, n)

@@ -59,7 +59,7 @@ class Set(ABC):
         return Both(self, check_set(other))
 
     def __or__(self, other: "Set") -> "Set":
-        return Either((*_alternatives(self), *_alternatives(check_set(other))))
+        return Either((*alternatives(self), *alternatives(check_set(other))))
 
     def __add__(self, other: "Set") -> "Set":
         return Sum(self, check_set(other))
@@ -136,7 +136,7 @@ def check_set(value: Any) -> Set:
     return value
 
 
-def _alternatives(union: Set) -> tuple[Set, ...]:
+def alternatives(union: Set) -> tuple[Set, ...]:
     return union.parts if isinstance(union, Either) else (union,)
 
 
@@ -146,7 +146,9 @@ def check_piece_count(count: int) -> None:
 
 
 def _combine(
-    join: Callable[[Region, Region], Region], left: list[Region | EmptyRegion], right: list[Region | EmptyRegion]
+    join: Callable[[Region, Region], Region],
+    left: list[Region | EmptyRegion],
+    right: list[Region | EmptyRegion],
 ) -> list[Region | EmptyRegion]:
     check_piece_count(len(left) * len(right))
     return [attempt(join, *pair) for pair in product(left, right)]

@@ -130,7 +130,9 @@ def _system(matrix: Any, vector: Any, binding: Binding, left: str, right: str) -
         one_row = is_labelled(matrix) and not hasattr(matrix, "columns") and not hasattr(matrix, "tocsr")
         rows = as_rows([matrix] if one_row else matrix, names, f"The rows of {left}")
     if limits.shape != rows.shape[:1]:
-        raise InputError(f"{right} must have {rows.shape[0]} entries, one per row of {left}, not {limits.size}.")
+        raise InputError(
+            f"{right} must have {rows.shape[0]} entries, one per row of {left}, not {limits.size}."
+        )
     return rows, limits
 
 
@@ -141,7 +143,9 @@ class Constraints(ConvexSet):
     constraints: tuple[str, ...]
 
     def __init__(self, *constraints: str) -> None:
-        listed = constraints[0] if len(constraints) == 1 and isinstance(constraints[0], list | tuple) else None
+        listed = (
+            constraints[0] if len(constraints) == 1 and isinstance(constraints[0], list | tuple) else None
+        )
         object.__setattr__(self, "constraints", constraints if listed is None else tuple(listed))
 
     def region(self, binding: Binding) -> Region:

@@ -50,10 +50,18 @@ class Image(Set):
         names, what, given = binding.scheme.names, "The image's matrix", self.matrix
         matrix = as_floats(given.toarray() if hasattr(given, "toarray") else given, what)
         if matrix.ndim != 2 or matrix.shape[0] != len(names) or not matrix.size:
-            raise InputError(f"{what} must have {len(names)} rows, one per {names.what}, not shape {matrix.shape}.")
+            raise InputError(
+                f"{what} must have {len(names)} rows, one per {names.what}, not shape {matrix.shape}."
+            )
         space = Gaussian(matrix.shape[1]) if self.space is None else check_scheme(self.space)
-        matrix = as_rows(given if hasattr(given, "columns") else matrix, space.names, f"The rows of {what.lower()}")
-        if hasattr(given, "columns") and not names.numbered and set(getattr(given, "index", ())) == set(names):
+        matrix = as_rows(
+            given if hasattr(given, "columns") else matrix, space.names, f"The rows of {what.lower()}"
+        )
+        if (
+            hasattr(given, "columns")
+            and not names.numbered
+            and set(getattr(given, "index", ())) == set(names)
+        ):
             matrix = matrix[np.argsort([names.index(name) for name in given.index])]
         offset = np.zeros(len(names)) if self.offset is None else as_vector(self.offset, names, "The offset")
         inner = check_set(self.of).pieces(Binding(space))

@@ -1,9 +1,9 @@
 """Parsing typed linear constraints. The text is read by this grammar, and never evaluated.
 
-    constraint = sum (("<=" | ">=" | "==") sum)+
-    sum        = term (("+" | "-") term)*
-    term       = factor (("*" | "/")? factor)*
-    factor     = ("+" | "-") factor | number "%"? | name | quoted name | "x[" position "]" | "(" sum ")"
+constraint = sum (("<=" | ">=" | "==") sum)+
+sum        = term (("+" | "-") term)*
+term       = factor (("*" | "/")? factor)*
+factor     = ("+" | "-") factor | number "%"? | name | quoted name | "x[" position "]" | "(" sum ")"
 """
 
 import math
@@ -100,7 +100,9 @@ class _Parser:
         left = self.factor(depth)
         while True:
             sign, following = self.take("*", "/"), self.waiting[-1]
-            implied = set(left) == {None} and (following == "(" or (isinstance(following, dict) and None not in following))
+            implied = set(left) == {None} and (
+                following == "(" or (isinstance(following, dict) and None not in following)
+            )
             if not sign and not implied:
                 return left
             right = self.factor(depth)

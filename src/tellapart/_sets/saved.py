@@ -18,7 +18,9 @@ from tellapart._sets.convex import Compiled, Convex
 from tellapart._sets.learned import Learned
 
 _PLAIN = (Point, Box, Outside, Ellipsoid, Polytope, Hull, Image, Scaled, Compiled, Both, Either, Sum)
-_KINDS = {kind.__name__: kind for kind in (*_PLAIN, Contaminated, TVBall, KLBall, ReverseKLBall, HellingerBall)}
+_KINDS = {
+    kind.__name__: kind for kind in (*_PLAIN, Contaminated, TVBall, KLBall, ReverseKLBall, HellingerBall)
+}
 _MOST_SPARSE_SIDE = 20_000_000
 
 

@@ -9,9 +9,6 @@ from tellapart._base.arrays import EPS, Floats
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme, Support
 
-# Solvers stop when the proved distance is this close to their pair's distance, relatively.
-TOLERANCE = 2e-7
-
 
 @dataclass(frozen=True)
 class Proposal:
@@ -38,10 +35,13 @@ def worst_moments(scheme: Scheme, supports: tuple[Support, Support], weights: Fl
 
 
 class Search:
-    """The nearest pair found so far, and the detector with the best certificate."""
+    """The nearest pair found so far, and the detector with the best certificate.
 
-    def __init__(self, scheme: Scheme, first: Region, second: Region) -> None:
-        self.scheme, self.first, self.second = scheme, first, second
+    It is done when the proved distance is within a share `tolerance` of the pair's.
+    """
+
+    def __init__(self, scheme: Scheme, first: Region, second: Region, tolerance: float) -> None:
+        self.scheme, self.first, self.second, self.tolerance = scheme, first, second, tolerance
         self.pair: tuple[Floats, Floats] | None = None
         self.distance = math.inf
         self.proved = -math.inf
@@ -50,7 +50,9 @@ class Search:
 
     @property
     def done(self) -> bool:
-        return self.pair is not None and (self.distance == 0 or self.proved >= self.distance * (1 - TOLERANCE))
+        return self.pair is not None and (
+            self.distance == 0 or self.proved >= self.distance * (1 - self.tolerance)
+        )
 
     def offer(self, proposal: Proposal) -> bool:
         """Certify a proposal, keep what is better in it, and say whether the search is over."""

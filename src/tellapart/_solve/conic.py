@@ -36,7 +36,11 @@ def _counting(search: Search) -> None:
         gains[terms], gains[p[~both]], gains[q[~both]] = -1.0, -0.5, -0.5
         if sizes is None:
             sizes = np.ones(program.size)
-            sizes[p], sizes[q], sizes[terms] = first.sizes, second.sizes, np.maximum(first.sizes, second.sizes)[both]
+            sizes[p], sizes[q], sizes[terms] = (
+                first.sizes,
+                second.sizes,
+                np.maximum(first.sizes, second.sizes)[both],
+            )
         solver = Solver(program, sizes)
         found = solver.maximise(gains, size=value)
         if found.point is None:

@@ -17,13 +17,13 @@ _MOST_DENSE_UNKNOWNS = 4000
 
 
 class Curvature(ABC):
-    """An objective of both forms' variables. Square roots need more careful steps than squares do."""
+    """An objective of both forms' variables, and the detector's weights at the latest point."""
 
     boldness = 0.995
-    least_centring = 0.0
 
     def __init__(self, first: LinearForm, second: LinearForm) -> None:
         self.first, self.second, self.split = first, second, len(first.lower)
+        self.weights = np.zeros(len(first.point(np.zeros(self.split))))
 
     def pair(self, z: Floats) -> tuple[Floats, Floats]:
         return self.first.point(z[: self.split]), self.second.point(z[self.split :])
@@ -33,8 +33,8 @@ class Curvature(ABC):
         return np.concatenate([part if form.matrix is None else part @ form.matrix for part, form in forms])
 
     @abstractmethod
-    def at(self, z: Floats) -> tuple[float, Floats]:
-        """Move to z, and give the value and the gradient there."""
+    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
+        """Move to z, which is `length` of a Newton step away, and give the value and the gradient there."""
 
     @abstractmethod
     def stretches(self) -> tuple[Floats, Floats]:
@@ -56,7 +56,9 @@ class Curvature(ABC):
         from scipy.linalg import cho_factor, cho_solve
 
         system = self.gram()
-        system.flat[:: len(barrier) + 1] = np.where(moves, system.diagonal() * (1 + 1e-13) + barrier + TINY, 1e200)
+        # A free variable gets a little damping, which changes the path but not where it ends.
+        diagonal = system.diagonal() * np.where(barrier > 0, 1 + 1e-14, 1 + 1e-9) + barrier + TINY
+        np.fill_diagonal(system, np.where(moves, diagonal, 1e200))
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         return lambda rows: np.asarray(cho_solve(factor, rows.T, check_finite=False).T)
 
@@ -64,9 +66,14 @@ class Curvature(ABC):
         split = self.split
         a, b = self.stretches()
         a, b = a * moves[:split], b * moves[split:]
-        left, right = np.split(np.where(moves, np.maximum(barrier, 1e-13 * np.r_[a, b] ** 2), 1.0), 2)
+        left, right = np.split(
+            np.where(moves, np.where(barrier > 0, barrier, 1e-7 * np.r_[a, b] ** 2), 1.0), 2
+        )
         determinant = a * a * right + b * b * left + left * right
-        own_p, own_q = (b * b + right) / determinant * moves[:split], (a * a + left) / determinant * moves[split:]
+        own_p, own_q = (
+            (b * b + right) / determinant * moves[:split],
+            (a * a + left) / determinant * moves[split:],
+        )
         shared = a * b / determinant
 
         def solve(rows: Floats) -> Floats:
@@ -77,19 +84,32 @@ class Curvature(ABC):
 
 
 class Hellinger(Curvature):
-    boldness = 0.95
-    least_centring = 0.02
+    """The saddle form: the largest Σ p(1 − e⁻ʷ) + q(1 − eʷ) over the weights w, halved.
 
-    def at(self, z: Floats) -> tuple[float, Floats]:
+    The weights take their own Newton steps. Read off p/q, they would jump about wherever both tend to 0.
+    """
+
+    boldness = 0.99
+
+    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         p, q = self.pair(z)
-        self._p, self._q = p + TINY, q + TINY
-        self._ratio = np.sqrt(self._q / self._p)
-        gradient = self.pulled_back((1 - self._ratio) * (p > 0), (1 - 1 / self._ratio) * (q > 0)) / 2
-        return hellinger(p, q), gradient
+        if length:
+            step = (
+                length * self._lag + ((p - self._p) / self._ratio - (q - self._q) * self._ratio) / self._mass
+            )
+            self.weights = np.clip(self.weights + np.clip(step, -1.0, 1.0), -40.0, 40.0)
+        self._p, self._q, self._ratio = p, q, np.exp(self.weights)
+        self._mass: Floats = p / self._ratio + q * self._ratio + TINY
+        self._lag: Floats = (p / self._ratio - q * self._ratio) / self._mass
+        slopes = (
+            self._lag / self._ratio - np.expm1(-self.weights),
+            -self._lag * self._ratio - np.expm1(self.weights),
+        )
+        return hellinger(p, q), self.pulled_back(*slopes) / 2
 
     def stretches(self) -> tuple[Floats, Floats]:
-        live = (self._p > TINY) & (self._q > TINY)
-        return live * np.sqrt(self._ratio / self._p) / 2, live * np.sqrt(1 / (self._ratio * self._q)) / 2
+        common = np.where(self._mass > TINY, 1 / np.sqrt(2 * self._mass), 0.0)
+        return common / self._ratio, common * self._ratio
 
 
 class Mahalanobis(Curvature):
@@ -102,9 +122,10 @@ class Mahalanobis(Curvature):
     def separable(self) -> bool:
         return super().separable and self.scheme.spread.is_diagonal
 
-    def at(self, z: Floats) -> tuple[float, Floats]:
+    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         p, q = self.pair(z)
-        half = self.scheme.weights(p, q) / 2
+        self.weights = self.scheme.weights(p, q)
+        half = self.weights / 2
         return float(half @ (p - q)) / 2, self.pulled_back(half, -half)
 
     def stretches(self) -> tuple[Floats, Floats]:
@@ -112,7 +133,9 @@ class Mahalanobis(Curvature):
 
     def gram(self) -> Floats:
         if self._gram is None:
-            stacked = self.scheme.spread.whiten(np.hstack([self.first.dense_matrix, -self.second.dense_matrix]))
+            stacked = self.scheme.spread.whiten(
+                np.hstack([self.first.dense_matrix, -self.second.dense_matrix])
+            )
             self._gram = stacked.T @ stacked / 4
         return self._gram.copy()
 

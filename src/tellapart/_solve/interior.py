@@ -12,7 +12,7 @@ import numpy as np
 from tellapart._base.arrays import Floats
 from tellapart._regions.linear import LinearForm
 from tellapart._regions.polytope import PolytopeRegion
-from tellapart._solve.certificate import TOLERANCE, Proposal, Search
+from tellapart._solve.certificate import Proposal, Search
 from tellapart._solve.curvature import Curvature, curvature_of
 
 _MOST_STEPS = 80
@@ -24,14 +24,16 @@ def interior(search: Search) -> None:
         return
     split, rows = len(forms[0].lower), len(forms[0].limits)
     with np.errstate(all="ignore"):
-        for z, prices in _path(forms[0].beside(forms[1]), curvature):
+        for z, prices in _path(forms[0].beside(forms[1]), curvature, search.tolerance):
             pair = forms[0].point(z[:split]), forms[1].point(z[split:])
             # The gradient is half of exp(∓weights) − 1, or half of ∓weights, so the prices double.
             supports = [
-                partial(region.support_given, prices=2 * own) if isinstance(region, PolytopeRegion) else region.support
+                partial(region.support_given, prices=2 * own)
+                if isinstance(region, PolytopeRegion)
+                else region.support
                 for region, own in ((search.first, prices[:rows]), (search.second, prices[rows:]))
             ]
-            if search.offer(Proposal(*pair, supports=(supports[0], supports[1]))):
+            if search.offer(Proposal(*pair, curvature.weights, (supports[0], supports[1]))):
                 return
 
 
@@ -51,20 +53,28 @@ def _longest(values: Floats, changes: Floats) -> float:
     return 1 / max(float((-changes / values).max(initial=0.0)), 0.5)
 
 
-def _path(form: LinearForm, curvature: Curvature) -> Iterator[tuple[Floats, Floats]]:
+def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[tuple[Floats, Floats]]:
     """Mehrotra's predictor and corrector. Yields the variables and the rows' prices once they are accurate."""
     from scipy.linalg import cho_factor, cho_solve
 
     rows, z = form.rows, _start(form)
     moves = form.lower < form.upper
-    floors, caps = np.flatnonzero(moves & (form.lower > -np.inf)), np.flatnonzero(moves & (form.upper < np.inf))
+    floors, caps = (
+        np.flatnonzero(moves & (form.lower > -np.inf)),
+        np.flatnonzero(moves & (form.upper < np.inf)),
+    )
     loose = np.flatnonzero(form.is_equality == 0)
-    parts = slice(len(floors)), slice(len(floors), len(floors) + len(caps)), slice(len(floors) + len(caps), None)
+    parts = (
+        slice(len(floors)),
+        slice(len(floors), len(floors) + len(caps)),
+        slice(len(floors) + len(caps), None),
+    )
     magnitudes = np.abs(rows)
-    room = np.maximum(form.limits - rows @ z, 0.1 * (magnitudes @ np.abs(z)) + 1e-300)[loose]
+    room = np.maximum(np.abs(form.limits - rows @ z), 0.1 * magnitudes @ np.abs(z))[loose]
+    room = np.where(room > 0, room, magnitudes[loose].max(axis=1, initial=0.0))
     slacks = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = curvature.at(z)
-    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 1e-3) / max(len(slacks), 1) / slacks
+    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.1) / max(len(slacks), 1) / slacks
     prices = np.zeros(len(rows))
 
     def on_variables(terms: Floats, sign: float) -> Floats:
@@ -78,10 +88,10 @@ def _path(form: LinearForm, curvature: Curvature) -> Iterator[tuple[Floats, Floa
         excess = rows @ z - form.limits
         excess[loose] += slacks[parts[2]]
         gap = float(slacks @ duals)
-        feasible = (np.abs(excess) <= 1e-11 * (magnitudes @ np.abs(z) + np.abs(form.limits))).all()
-        if feasible and step and gap < max(TOLERANCE * value / 2, 1e-22):
+        feasible = (np.abs(excess) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(form.limits))).all()
+        if feasible and step and gap < max(tolerance * value / 2, 1e-22):
             yield z, prices
-        if step and not gap > 1e-6 * TOLERANCE * value + 1e-24 and (len(slacks) or step > 3):
+        if step and not gap > 1e-6 * tolerance * value + 1e-24 and (len(slacks) or step > 3):
             return
         try:
             solve = curvature.factor(on_variables(duals / slacks, 1.0), moves)
@@ -100,15 +110,22 @@ def _path(form: LinearForm, curvature: Curvature) -> Iterator[tuple[Floats, Floa
             right[loose] += (targets / duals - slacks)[parts[2]]
             repriced = cho_solve(factor, right, check_finite=False)
             move = free - repriced @ through
-            widening = np.concatenate([move[floors], -move[caps], -(excess + rows @ move)[loose]])
+            left = rows @ move + excess  # the system is ill-conditioned near the end, so refine once
+            left[loose] += (targets / duals - slacks)[parts[2]] - (slacks / duals)[parts[2]] * repriced[loose]
+            refinement = cho_solve(factor, left, check_finite=False)
+            move, repriced = move - refinement @ through, repriced + refinement
+            eased = (targets / duals - slacks)[parts[2]] - (slacks / duals)[parts[2]] * repriced[loose]
+            widening = np.concatenate([move[floors], -move[caps], eased])
             shift = pulls - duals - duals / slacks * widening
             length = min(_longest(slacks, widening), _longest(duals, shift))
             if not corrector:
                 reached = (slacks + min(length, 1) * widening) @ (duals + min(length, 1) * shift)
-                centring = max((reached / gap) ** 3, curvature.least_centring) if gap else 0.0
+                centring = max((reached / gap) ** 3, 1e-3) if gap else 0.0
                 targets = centring * gap / max(len(slacks), 1) - min(length, 1) * widening * shift
+        if not length > 1e-4:
+            return
         length = min(1.0, curvature.boldness * length)
         z, slacks, duals = z + length * move, slacks + length * widening, duals + length * shift
         z = np.clip(z, form.lower, form.upper)
         prices = prices + length * repriced
-        value, gradient = curvature.at(z)
+        value, gradient = curvature.at(z, length)

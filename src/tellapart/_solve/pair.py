@@ -14,7 +14,7 @@ from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme, check_scheme
 from tellapart._sets.base import Set, brief
-from tellapart._sets.binding import about, only_region
+from tellapart._sets.binding import about, capitalised, only_region
 from tellapart._solve.certificate import Search
 from tellapart._solve.conic import conic
 from tellapart._solve.interior import interior
@@ -46,15 +46,29 @@ def hardest_pair(scheme: Scheme, first: Set, second: Set) -> Pair:
     return solve_pair(scheme, *regions, subjects)
 
 
-def nearest_members(scheme: Scheme, first: Region, second: Region) -> Search:
-    """Try each solver that the regions suit, until the certificate meets the pair."""
-    search = Search(scheme, first, second)
+def nearest_members(
+    scheme: Scheme, first: Region, second: Region, tolerance: float = 2e-7, *, rough: bool = False
+) -> Search:
+    """Try each solver that the regions suit, until the certificate meets the pair.
+
+    A `rough` search, between data and a region, also ends when they are too near to matter.
+    """
+    search = Search(scheme, first, second, tolerance)
     small = scheme.size <= _SMALL and not (first.responds and second.responds)
-    for solver in (alternate, conic, follow_weights, interior) if small else (alternate, follow_weights, interior, conic):
+    for solver in (
+        (alternate, conic, follow_weights, interior)
+        if small
+        else (alternate, follow_weights, interior, conic)
+    ):
         solver(search)
-        if search.done:
+        if search.done or (rough and search.distance < 1e-7):
             break
-        if solver is alternate and search.proved <= 0 and isinstance(first, BoxRegion) and isinstance(second, BoxRegion):
+        if (
+            solver is alternate
+            and search.proved <= 0
+            and isinstance(first, BoxRegion)
+            and isinstance(second, BoxRegion)
+        ):
             if (shared := _shared(first, second)) is not None:
                 search.pair, search.distance = (shared, shared), 0.0
                 break
@@ -69,7 +83,9 @@ def solve_pair(scheme: Scheme, first: Region, second: Region, subjects: tuple[st
         return Pair(*search.pair, math.inf, math.inf, Detector(search.weights))
     proved = min(search.proved, search.distance)
     members = (member.copy() for member in search.pair)
-    return Pair(next(members), next(members), search.distance, proved, Detector(search.weights, search.offset))
+    return Pair(
+        next(members), next(members), search.distance, proved, Detector(search.weights, search.offset)
+    )
 
 
 def _shared(first: Region, second: Region) -> Floats | None:
@@ -84,14 +100,20 @@ def _refuse(search: Search, subjects: tuple[str, str]) -> NoReturn:
     for region, subject in zip(regions, subjects, strict=True):
         with about(subject):
             _ = region.member
-    both = f"{subjects[0][0].upper()}{subjects[0][1:]} and {subjects[1]}"
+    both = f"{capitalised(subjects[0])} and {subjects[1]}"
     shared = search.pair[0] if search.pair and search.distance == 0 else _shared(*regions)
     if shared is None and search.pair and search.distance < 1e-13:
         middle = (search.pair[0] + search.pair[1]) / 2
         shared = middle if all(region.contains(middle, 1e-7) for region in regions) else None
     if shared is not None:
-        named = shared if scheme.names.numbered or scheme.size > 12 else dict(zip(scheme.names, shared, strict=True))
+        named = (
+            shared
+            if scheme.names.numbered or scheme.size > 12
+            else dict(zip(scheme.names, shared, strict=True))
+        )
         raise OverlapError(f"{both} overlap: both allow {brief(named)}. Leave a gap between them.", shared)
     if search.distance < 1e-13 or all(np.isinf(region.upper - region.lower).any() for region in regions):
-        raise OverlapError(f"{both} come too close for any sample to tell them apart: widen the gap, or bound them.")
+        raise OverlapError(
+            f"{both} come too close for any sample to tell them apart: widen the gap, or bound them."
+        )
     raise SolverError(f"{both} could not be proved to be apart: they nearly touch, or are badly scaled.")

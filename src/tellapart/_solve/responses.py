@@ -39,7 +39,9 @@ def follow_weights(search: Search) -> None:
     """
     scheme, first, second = search.scheme, search.first, search.second
     responds = _responds(scheme, first), _responds(scheme, second)
-    if all(responds) or not all(can or side.smooth for can, side in zip(responds, (first, second), strict=True)):
+    if all(responds) or not all(
+        can or side.smooth for can, side in zip(responds, (first, second), strict=True)
+    ):
         return
     p, q = first.member, second.member
     if isinstance(scheme, Gaussian):
@@ -58,8 +60,8 @@ def follow_weights(search: Search) -> None:
             p = first.farthest(gain(-weights))
             q = second.best_response(p) if responds[1] else second.farthest(gain(weights))
         implied = scheme.weights(p, q)
-        miss = (implied - weights if scheme.least < 0 else np.clip(implied, -30, 30) - weights)
-        close = np.linalg.norm(miss * metric) <= 3e-4 * np.linalg.norm(weights * metric)
+        miss = implied - weights if scheme.least < 0 else np.clip(implied, -30, 30) - weights
+        close = np.linalg.norm(miss * metric) <= search.tolerance**0.5 * np.linalg.norm(weights * metric)
         if (close or turn == 39) and search.offer(Proposal(p, q, implied if any(responds) else weights)):
             return
         tried, misses = [*tried[-_MEMORY:], weights], [*misses[-_MEMORY:], miss]
@@ -67,11 +69,15 @@ def follow_weights(search: Search) -> None:
         mix = np.linalg.lstsq((changes * metric).T, miss * metric)[0]
         # The map's steepness is about the radii over the gap, which the first turn shows.
         if not turn:
-            along = (implied * metric) @ (weights * metric) / max((weights * metric) @ (weights * metric), 1e-300)
+            along = (
+                (implied * metric) @ (weights * metric) / max((weights * metric) @ (weights * metric), 1e-300)
+            )
             if along <= 0 and not any(responds):
                 along = 0.02
             damping = float(np.clip(along, 0.005, 1.0))
-            weights = weights * damping + damping * (implied - weights * along) * (scheme.least < 0 or np.abs(implied) < 30)
+            weights = weights * damping + damping * (implied - weights * along) * (
+                scheme.least < 0 or np.abs(implied) < 30
+            )
             tried, misses = [], []
             continue
         weights = weights - mix @ steps + damping * (miss - mix @ changes)

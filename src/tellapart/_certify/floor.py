@@ -1,0 +1,80 @@
+"""The least n at which any test at all can tell two parameters apart with given risks.
+
+Every test has α + γβ ≥ Σ min(pⁿ, γqⁿ) for each γ > 0. To compute the sum, each symbol is split between the
+two nearest likelihood ratios of a lattice, in shares that keep its probability under both parameters. The
+split data are more informative than the real ones, so what they cannot do, nothing can.
+"""
+
+import math
+
+import numpy as np
+
+from tellapart._base.arrays import Floats
+from tellapart._base.normal import normal_quantile
+from tellapart._certify.lattice import LatticeLaw
+from tellapart._schemes.scheme import Scheme
+
+# Covers round-off, and a pair that a solver left a hair outside its sets.
+_MARGIN = 1e-6
+
+
+class Floor:
+    """`risks` are those allowed under `first` and under `second`."""
+
+    def __init__(self, scheme: Scheme, first: Floats, second: Floats, risks: tuple[float, float]) -> None:
+        self.scheme, self.risks = scheme, risks
+        self.distance = scheme.distance(first, second)
+        if scheme.least == 0 and math.isfinite(self.distance):
+            self._split(first, second)
+
+    def _split(self, first: Floats, second: Floats) -> None:
+        poisson, both = not self.scheme.sums_to_one, (first > 0) & (second > 0)
+        p, q = first[both], second[both]
+        ratios, middle = 2 * self.scheme.weights(p, q), np.sqrt(p * q)
+        self.origin = 0.0 if poisson or not both.any() else float(ratios[middle.argmax()])
+        ratios -= self.origin
+        self.step = 1.0
+        if widest := float(np.abs(ratios).max(initial=0.0)):
+            # Splitting adds variance: take the coarsest lattice on which that is negligible.
+            anchor = abs(ratios[(middle * ratios**2).argmax()]) or widest
+            for parts in 2.0 ** np.arange(24):
+                self.step = anchor / parts
+                shares = ratios / self.step % 1
+                if (
+                    middle @ (shares * (1 - shares)) * self.step**2 <= 1e-3 * self.distance
+                    or widest > 2e4 * self.step
+                ):
+                    break
+        below = np.floor(ratios / self.step + 1e-9)
+        upper_q = q * np.maximum(np.expm1(ratios - below * self.step) / math.expm1(self.step), 0.0)
+        levels, labels = np.unique(np.r_[below, below + 1].astype(np.int64), return_inverse=True)
+        under_q = np.bincount(labels, np.r_[q - upper_q, upper_q], len(levels))
+        under_p = under_q * np.exp(self.origin + levels * self.step)
+        # For Poisson, the likelihood ratio also has a term in the exposure.
+        self.drift = float((second - first).sum()) if poisson else self.origin
+        lost = [float(side[~both].sum()) if poisson else None for side in (first, second)]
+        self.laws = LatticeLaw(-levels, under_p, lost[0]), LatticeLaw(levels, under_q, lost[1])
+
+    def excess(self, n: float) -> float:
+        """Positive when it is proved that no test meets both risks with this n."""
+        alpha, beta = self.risks
+        if self.scheme.least < 0:
+            needed = max(normal_quantile(alpha) + normal_quantile(beta), 0.0)
+            return (needed**2 * (1 - 1e-12) - 8 * n * self.distance) / 8
+        if math.isinf(self.distance):
+            return -1.0
+        centre, reach = (math.log(alpha / beta) - n * self.drift) / self.step, 4 / self.step + 2
+        best = -math.inf
+        for _ in range(8):
+            thresholds = np.unique(np.rint(centre + reach * np.linspace(-1, 1, 17)))
+            log_gamma = thresholds * self.step + n * self.drift
+            errors = self.laws[0].log_tails(n, 1 - thresholds)[0], self.laws[1].log_tails(n, thresholds)[0]
+            excess = np.logaddexp(errors[0], log_gamma + errors[1]) - np.logaddexp(
+                math.log(alpha), log_gamma + math.log(beta)
+            )
+            at = int(excess.argmax())
+            best = max(best, excess[at])
+            if best > 0.05 or (reach <= 8 and 0 < at < len(thresholds) - 1):
+                break
+            centre, reach = thresholds[at], reach / 8 if 0 < at < len(thresholds) - 1 else reach
+        return float(best - _MARGIN)

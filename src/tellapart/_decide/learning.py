@@ -1,0 +1,92 @@
+"""What training samples add to a design: how much risk they get, and what to say when they are too short."""
+
+import math
+from typing import NoReturn
+
+import numpy as np
+
+from tellapart._base.errors import OverlapError
+from tellapart._base.normal import normal_quantile
+from tellapart._base.text import listing, quoted
+from tellapart._decide.duel import Duel
+from tellapart._decide.problem import Piece, Problem
+from tellapart._sets.base import Binding, Both
+
+_SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
+
+
+def choose_miss(problem: Problem, piece: Piece, rivals: int, distance: float) -> float:
+    """The chance that each of a piece's samples may mislead in one duel, out of that duel's part of the risk.
+
+    It must not depend on held-out data, so a pilot's `distance` counts only if every sample is split.
+    """
+    if problem.training is None:
+        return 0.0
+    risk = min(problem.risks[piece.owner] / rivals, 0.4)
+    share = 0.25
+    if piece.samples and all(sample.split for sample in problem.training.samples):
+        # Margins for the test's noise and for the training's add up, each in its own standard errors.
+        needed = normal_quantile(risk) ** 2 / (2 * distance)
+        ratio = math.sqrt(needed / max(min(sample.held_size for sample in piece.samples), 1e-300))
+        share = min(
+            _SHARES, key=lambda s: normal_quantile(risk * (1 - s)) + 1.2 * ratio * normal_quantile(risk * s)
+        )
+    return float(risk * share / max(len(piece.samples), 1))
+
+
+def _names(problem: Problem, pieces: list[Piece]) -> str:
+    return " from ".join(quoted(problem.names[piece.owner]) for piece in pieces)
+
+
+def refuse_alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> NoReturn:
+    pieces = [problem.pieces[at] for at in rivals]
+    raise OverlapError(
+        f"The training samples do not tell {_names(problem, pieces)}: the estimate of one lies in the other. "
+        "Either they overlap, or the training is too short and many times as much is needed.",
+        overlap.shared,
+    ) from None
+
+
+def check_separated(problem: Problem, duel: Duel) -> None:
+    """Refuse a duel whose sides the training samples do not hold apart, and say what would."""
+    pieces = [problem.pieces[at] for at in duel.pieces]
+    drifts = sum(math.sqrt(getattr(side, "drift", 0.0)) for side in duel.sides)
+    wander = drifts * normal_quantile(min(float(problem.risks.min()) / 4, 0.1))
+    if duel.distance > 0 and duel.gap > wander:
+        return
+    scores = np.nan_to_num(duel.scoring.scores, posinf=0.0, neginf=0.0)
+    box = Binding(problem.scheme).box
+    gaps = []
+    for estimate in ("estimate", "pilot"):
+        regions = [
+            problem.region_with(p, lambda s, at=estimate: box(getattr(s, at), getattr(s, at)))
+            if _is_plain(p)
+            else p.region
+            for p in pieces
+        ]
+        gaps.append(
+            -sum(float(r.support(sign * scores[None])[0]) for r, sign in zip(regions, (-1, 1), strict=True))
+        )
+    samples = [sample for piece in pieces for sample in piece.samples]
+    suspect = any(side.basis == "estimated" for side in duel.sides)
+    # The margins fall as the root of the training, and a usable test needs them below half of the gap.
+    seen = gaps[0] if gaps[0] > gaps[1] / 10 else gaps[1] / 3
+    margins = gaps[0] - duel.gap + wander if math.isfinite(duel.gap) else seen
+    factor = max(2.0, float(f"{min((2 * margins / max(seen, 1e-300)) ** 2, 1e12):.2g}"))
+    needed = listing(
+        dict.fromkeys(problem.scheme.describe_n(float(f"{factor * s.size:.2g}")) for s in samples)
+    )
+    cause = (
+        "The training rows drift, or are correlated, so much that they do not tell"
+        if suspect and problem.scheme.least < 0
+        else "The training is too short to tell"
+    )
+    raise OverlapError(
+        f"{cause} {_names(problem, pieces)} with this risk. {'About' if seen == gaps[0] else 'At least'} "
+        f"{factor:,.0f} times as much training is needed ({needed}; an estimate), if they differ as the samples suggest."
+    )
+
+
+def _is_plain(piece: Piece) -> bool:
+    """Whether any estimate leaves the piece with members, which an intersection may not."""
+    return not any(isinstance(part, Both) for part in piece.part.walk())

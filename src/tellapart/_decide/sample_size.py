@@ -1,0 +1,104 @@
+"""Searching for the smallest n. Error is not monotone in n, so each n is certified for itself."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from tellapart._base.arrays import Floats
+from tellapart._base.errors import OverlapError
+from tellapart._certify.sides import LatticeSide
+from tellapart._decide.duel import Duel
+from tellapart._decide.thresholds import Balancer, Plan
+
+_MOST_OBSERVATIONS = 1e15
+_MOST_CANDIDATES = 300_000
+
+
+def first_passing(excess: Callable[[int], float], guess: float, slope: float, slack: float = 0.0) -> int:
+    """An n ≥ 1 with excess(n) ≤ 0 < excess(n − 1), or within a share `slack` of one.
+
+    `slope` is roughly how much the excess falls when n grows by its own size.
+    """
+    low, high, n = 0, math.inf, max(1, round(min(guess, _MOST_OBSERVATIONS)))
+    seen: dict[float, float] = {}
+    while high - low > max(1, slack * low):
+        if n > _MOST_OBSERVATIONS:
+            raise OverlapError("The hypotheses are so close that no practical sample tells them apart.")
+        seen[n] = value = excess(n)
+        low, high = (n, high) if value > 0 else (low, n)
+        if low and high < math.inf:
+            smooth = len(seen) % 4 and math.isfinite(seen[high])
+            aim = low + (high - low) * (seen[low] / (seen[low] - seen[high]) if smooth else 0.5)
+        else:
+            change = min(abs(value) / slope * 1.1 + 0.001 * 2 ** len(seen), 3.0)
+            aim = n * (1 + change) if value > 0 else n / (1 + change)
+        nudge = slack * aim * 0.45
+        n = int(min(max(math.ceil(aim + nudge) if value > 0 else math.floor(aim - nudge), low + 1), high - 1))
+    return int(high)
+
+
+def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
+    """The plan at the smallest n found that meets every budget. An exposure is found to five figures or more."""
+    duels = balancer.duels
+    needs = (
+        -balancer.log_budgets[balancer.ends].mean(axis=1)
+        + np.log(np.bincount(balancer.ends.ravel())).mean() / 2
+    )
+    guess = float((needs / balancer.distances).max()) * (1.0 if balancer.published else 0.47)
+    digits = 0 if whole_n else math.floor(math.log10(guess)) - (9 if balancer.published else 4)
+
+    def size(ticks: int) -> float:
+        return ticks if whole_n else float(f"{ticks}e{digits}")
+
+    plan_at = cache(lambda ticks: balancer.balance(size(ticks)))
+
+    def excess(ticks: int) -> float:
+        return balancer.log_ratio(plan_at(ticks))
+
+    unit, few = 10.0**digits, len(duels) <= 10
+    slack = 0.0 if balancer.published or (few and whole_n) else 2e-4 if few else 2e-3
+    ticks = first_passing(excess, guess / unit, 0.6 * float(needs.max()), slack)
+    if not duels[0].step:
+        return plan_at(ticks)
+    hardest = duels[int(balancer.distances.argmin())]
+    finite = np.unique(np.r_[0.0, hardest.scoring.scores[np.isfinite(hardest.scoring.scores)]])
+    # The risk falls in a sawtooth. One tooth is the n over which the sides part by one step of the score.
+    tooth = (np.ptp(finite) if len(finite) <= 6 else 1.0) / max(hardest.gap, 1e-300) / unit
+    if len(duels) == 1 and len(finite) == 2:
+        for candidate in _staircase(hardest, balancer.log_budgets, plan_at(ticks), ticks, tooth, unit):
+            if excess(int(candidate)) <= 0:
+                return plan_at(int(candidate))
+    reach = min(2 * tooth + 1, ticks / 4 + 1)
+    probes = np.unique(np.ceil(np.linspace(0, reach, 25 if len(duels) == 1 else 7 if few else 3)))[:0:-1]
+    for _ in range(4):
+        lower = (ticks - int(back) for back in probes if max(1, slack * ticks) < back < ticks)
+        if (better := next((n for n in lower if excess(n) <= 0), None)) is None:
+            break
+        ticks = better
+    return plan_at(ticks)
+
+
+def _staircase(duel: Duel, log_budgets: Floats, plan: Plan, ticks: int, tooth: float, unit: float) -> Floats:
+    """For a test on one count: the least n that serves each nearby threshold, if it serves both sides."""
+    rising = int(duel.scoring.scores[np.isfinite(duel.scoring.scores)].max() > 0)
+    up, down = duel.sides[rising], duel.sides[1 - rising]
+    if not (isinstance(up, LatticeSide) and isinstance(down, LatticeSide) and up.envelope and down.envelope):
+        return np.zeros(0)
+    last = duel.own_thresholds(plan.thresholds)[rising][0]
+    depth = min(3 * abs(down.envelope.mean) * tooth * unit + 3, _MOST_CANDIDATES)
+    counts = np.arange(max(math.floor(last - depth), 1), last + 1, dtype=np.float64)
+    low, high = (
+        np.full(len(counts), max(math.floor(ticks - 8 * tooth - 8), 0.0)),
+        np.full(len(counts), float(ticks)),
+    )
+    while (wide := high - low > 1).any():
+        middle = np.floor((low[wide] + high[wide]) / 2)
+        passes = (
+            down.envelope.log_tails(middle * unit, 1 - counts[wide])[1]
+            <= log_budgets[duel.pieces[1 - rising]]
+        )
+        low[wide], high[wide] = np.where(passes, low[wide], middle), np.where(passes, middle, high[wide])
+    both = up.envelope.log_tails(high * unit, counts)[1] <= log_budgets[duel.pieces[rising]]
+    return np.r_[np.unique(high[both])[:5], ticks]

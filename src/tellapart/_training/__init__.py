@@ -1,0 +1,1 @@
+"""From training samples to the regions that stand for `Learned` sets."""

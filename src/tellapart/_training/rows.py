@@ -1,0 +1,142 @@
+"""Training rows in time order, for the Gaussian scheme: fitted on the first stretch, measured on the rest."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtri, fdtri
+
+from tellapart._base.arrays import Floats, Ints
+from tellapart._base.errors import InputError
+from tellapart._base.normal import normal_quantile
+from tellapart._regions.region import Region
+from tellapart._schemes.gaussian import Gaussian
+from tellapart._schemes.spread import Spread
+from tellapart._training.means import chi_square_ball, half_space
+from tellapart._training.sample import Sample
+from tellapart._training.series import Series
+
+FEWEST_ROWS = 20
+# Of a side's chance of a miss, the share that goes to the mean when the variance needs a bound too.
+MEAN_SHARE = 0.8
+
+
+def window_means(values: Floats, n: int) -> Floats:
+    """The mean of each stretch of n rows."""
+    middle = values.mean(axis=0)
+    totals = np.cumsum(np.concatenate([np.zeros((1, *values.shape[1:])), values - middle]), axis=0)
+    return np.asarray((totals[n:] - totals[:-n]) / n + middle)
+
+
+def shrunk_covariance(deviations: Floats, independent: float, scale: Floats) -> Floats:
+    """A covariance that is safe to invert, from rows about 0 that are worth so many independent ones."""
+    covariance = deviations.T @ deviations / len(deviations)
+    variances = np.maximum(covariance.diagonal(), (1e-7 * scale) ** 2 + 1e-200)
+    correlations = covariance / np.sqrt(np.outer(variances, variances))
+    np.fill_diagonal(correlations, 0.0)
+    noise = ((1 - correlations**2) ** 2).sum() - len(variances)
+    share = float(np.clip(noise / independent / ((correlations**2).sum() + 1e-300), 1e-6, 1.0))
+    return np.asarray(
+        ((1 - share) * correlations + np.eye(len(variances))) * np.sqrt(np.outer(variances, variances))
+    )
+
+
+class RowSample(Sample):
+    scheme: Gaussian
+
+    def __init__(self, scheme: Gaussian, rows: Floats) -> None:
+        if len(rows) < FEWEST_ROWS:
+            raise InputError(
+                f"The training sample is too short: without a covariance it needs at least {FEWEST_ROWS} rows, "
+                f"and has {len(rows)}."
+            )
+        self.scheme, self.rows, self.size, self.split = scheme, rows, len(rows), scheme.size > 1
+        # Half, unless much less already fits a covariance well.
+        first = max(len(rows) // 4, min(len(rows) // 2, 200 * scheme.size))
+        self.first, self.held = (rows[:first], rows[first:]) if self.split else (rows, rows)
+        self.pilot, self.held_size = self.first.mean(axis=0), len(self.held)
+
+    @property
+    def estimate(self) -> Floats:
+        return np.asarray(self.held.mean(axis=0))
+
+    def pilot_error(self) -> Floats:
+        return np.asarray(self.first.std(axis=0) / math.sqrt(len(self.first)))
+
+    def contradicts_model(self, weights: Floats) -> bool:
+        series = Series(self.held @ weights)
+        known = self.scheme.covariance is not None
+        too_wide = known and series.exceeds(self.scheme.variance(weights, weights))
+        return too_wide or not (series.is_independent and series.is_normal)
+
+    def mean_bound(self, weights: Floats, miss: float) -> float:
+        series = Series(self.held @ weights)
+        miss /= 1 if self.split else 2  # without a split, the rows chose the score's sign
+        if self.contradicts_model(weights):
+            # How far the score moved since the first stretch, it may move again, either way.
+            moved = abs(series.mean - float(self.pilot @ weights)) if not series.is_independent else 0.0
+            return series.mean + max(series.cautious_margin(MEAN_SHARE * miss), 2 * moved)
+        if self.scheme.covariance is None:
+            return series.mean + series.mean_margin(MEAN_SHARE * miss)
+        return series.mean + normal_quantile(miss) * math.sqrt(
+            self.scheme.variance(weights, weights) / len(self.held)
+        )
+
+    def region(self, weights: Floats, miss: float) -> Region:
+        return half_space(weights, self.mean_bound(weights, miss))
+
+    @cached_property
+    def spread(self) -> Spread:
+        """The rows' own covariance, for tests of fit."""
+        covariance = shrunk_covariance(self.rows - self.rows.mean(axis=0), len(self.rows), np.abs(self.pilot))
+        return Spread(covariance, self.scheme.names, "The training rows' covariance")
+
+    @cached_property
+    def _white(self) -> Floats:
+        return self.spread.whiten((self.rows - self.rows.mean(axis=0)).T).T
+
+    @cached_property
+    def _slow(self) -> list[Series]:
+        """The channels, raw and whitened, whose rows are not independent."""
+        standard = (self.rows - self.rows.mean(axis=0)) / np.sqrt(self.spread.variances)
+        every = map(Series, np.hstack([standard, self._white])[-100_000:].T)
+        return [series for series in every if not series.is_independent]
+
+    def inflation(self, n: float) -> float:
+        size, length = self.scheme.size, len(self.rows)
+        freedom = max(length - size, 3)
+        estimated = size * fdtri(size, freedom, 0.999) * max(length / freedom, 1.0) / chdtri(size, 0.001)
+        found = float(estimated) * max([1.0, *(series.per_term(n) for series in self._slow)])
+        if n <= length / 2:  # no stretch of the training rows themselves should look unusual
+            stretches = (window_means(self._white, int(n)) ** 2).sum(axis=1) * n
+            found = max(found, float(np.quantile(stretches, 0.998) / chdtri(size, 0.003)))
+        return found
+
+    def envelope(self, labels: Ints, miss: float) -> Region:
+        return chi_square_ball(
+            self.rows.mean(axis=0), self.spread, self.size / self.inflation(self.size), miss
+        )
+
+    def as_saved(self) -> dict[str, Any]:
+        return {"kind": "rows", "rows": self.rows}
+
+
+def pooled_covariance(samples: list[RowSample]) -> Floats:
+    """What the scores are fitted to: the covariance of means over stretches about as long as a test needs."""
+    size = samples[0].scheme.size
+    scale = np.abs([sample.pilot for sample in samples]).max(axis=0)
+
+    def over(n: int) -> Floats:
+        parts = [window_means(sample.first, n) - sample.pilot for sample in samples]
+        deviations = np.vstack([part * math.sqrt(n / len(part)) for part in parts])
+        rows = sum(len(sample.first) for sample in samples)
+        return shrunk_covariance(deviations * math.sqrt(len(deviations) / len(parts)), rows / n, scale)
+
+    single = over(1)
+    gaps = np.array([a.pilot - b.pilot for at, a in enumerate(samples[:20]) for b in samples[:at]]).reshape(
+        -1, size
+    )
+    nearest = (gaps * np.linalg.solve(single, gaps.T).T).sum(axis=1).min(initial=np.inf)
+    stretch = int(min(30 / (nearest + 1e-12), min(len(sample.first) for sample in samples) / (20 * size)))
+    return over(stretch) if stretch > 1 else single

@@ -27,8 +27,9 @@ AWKWARD = [
 
 def found(kind, texts, ngram=1):
     tokens = TextTokens(kind, ngram)
-    data, starts, ends, _ = tokens.spans(texts)
-    return [tokens.spell(data[start:end].tobytes()) for start, end in zip(starts, ends, strict=True)]
+    data, starts, ends, _, picks = tokens.spans(texts)
+    spelled = [tokens.spell(data[start:end].tobytes()) for start, end in zip(starts, ends, strict=True)]
+    return spelled if picks is None else [spelled[at] for at in picks]
 
 
 def trained_counts(model):
@@ -76,6 +77,14 @@ def test_characters_are_normalised_and_folded(ngram):
 
 def test_kmers_skip_ambiguous_bases_and_line_breaks():
     assert found("dna", ["acg\r\nuNACRG-TTT", "GG"], 3) == ["ACG", "CGT", "TTT"]
+
+
+@pytest.mark.parametrize("k", [1, 3, 6, 7, 33])
+def test_kmers_match_plain_python(k):
+    rng = np.random.default_rng(k)
+    texts = ["".join(rng.choice([*"ACGT" * 30, "N"], size)) for size in (2, 3000, 0, 500)]
+    every = [text[at : at + k] for text in texts for at in range(len(text) - k + 1)]
+    assert found("dna", texts, k) == [kmer for kmer in every if "N" not in kmer]
 
 
 def test_text_is_not_taken_for_dna():

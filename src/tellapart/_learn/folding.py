@@ -13,7 +13,6 @@ MARK, LETTER, ALONE, SPACE, NEEDS_CONTEXT, FILLED = (1 << bit for bit in range(4
 
 # Soft hyphens, direction marks, word joiners and byte-order marks do not change what a text says.
 INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
-_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no space between words, so each character counts as one.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
@@ -25,7 +24,11 @@ TABLE = np.zeros(0x110000, np.int64)
 
 def fold(text: str) -> str:
     """Text in NFKC, with case folded."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold())
+    for character in INVISIBLE:
+        text = text.replace(character, "")
+    text = unicodedata.normalize("NFKC", text)
+    folded = text.casefold()
+    return text if folded == text else unicodedata.normalize("NFKC", folded)
 
 
 def fill(code_points: Iterable[int]) -> None:

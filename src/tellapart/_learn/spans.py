@@ -23,12 +23,20 @@ _BASES[list(b"ACGTUacgtu")] = list(b"ACGTT" * 2)
 
 
 class Spans(NamedTuple):
-    """Token i is data[starts[i]:ends[i]], and text j has the tokens from offsets[j] to offsets[j + 1]."""
+    """Token i is data[starts[i]:ends[i]], and text j has the tokens from offsets[j] to offsets[j + 1].
+
+    With `picks`, each distinct token has just one span, and token i is the span picks[i].
+    """
 
     data: Array
     starts: Array
     ends: Array
     offsets: Ints
+    picks: Array | None = None
+
+    def per_token(self, values: Array) -> Array:
+        """One value per token, from one per span."""
+        return values if self.picks is None else _gather(values, self.picks)
 
 
 class NotABase(Exception):
@@ -38,15 +46,12 @@ class NotABase(Exception):
 def text_spans(texts: Sequence[str], ngram: int, *, words: bool) -> Spans:
     """The n-grams of words, joined by single spaces, or of characters, with each run of spaces as one."""
     points, limits = _code_points(texts)
-    if points.itemsize > 1:
-        awkward = _needing_context(points, limits)
-        if len(awkward):
-            texts = list(texts)
-            for at in awkward:
-                texts[at] = folding.fold(texts[at])
-            points, limits = _code_points(texts)
-            if points.itemsize > 1:
-                _needing_context(points, limits)
+    if awkward := _needing_context(points, limits, folding_next=True):
+        texts = list(texts)
+        for at in awkward:
+            texts[at] = folding.fold(texts[at])
+        _needing_context(*_code_points([texts[at] for at in awkward]), folding_next=False)
+        points, limits = _code_points(texts)
     data = np.empty(len(points) * (points.itemsize + 1) + PADDING, np.uint8)
     units = np.empty(len(points) + 1, np.uint32)
     offsets = (_words if words else _characters)(points, limits, folding.TABLE, data, units)
@@ -59,11 +64,13 @@ def dna_spans(texts: Sequence[str], k: int) -> Spans:
     letters = np.frombuffer(joined.encode() if joined.isascii() else _ascii_only(joined), np.uint8)
     limits = offsets_of(texts)
     data = np.empty(len(letters) + PADDING, np.uint8)
-    starts, offsets, foreign = _kmers(letters, limits, _BASES, k, data)
+    # Short k-mers are so few that a place for each is quicker than hashing them all.
+    places = np.zeros(4**k if 4**k <= 2 * len(letters) else 0, np.uint32)
+    starts, picks, offsets, foreign = _kmers(letters, limits, _BASES, k, data, places)
     if foreign >= 0:
         text = int(np.searchsorted(limits, foreign, side="right")) - 1
         raise NotABase(text, int(foreign - limits[text]))
-    return Spans(data, starts, starts + k, offsets)
+    return Spans(data, starts, starts + k, offsets, picks if len(places) else None)
 
 
 def fixed_spans(values: Array, offsets: Ints, ngram: int) -> Spans:
@@ -92,13 +99,15 @@ def _code_points(texts: Sequence[str]) -> tuple[Array, Ints]:
     return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32), offsets_of(texts)
 
 
-def _needing_context(points: Array, limits: Ints) -> Ints:
-    """Which texts the table alone cannot fold. Every character gets its entry on the way."""
-    awkward, filled = _survey(points, limits, folding.TABLE)
+def _needing_context(points: Array, limits: Ints, *, folding_next: bool) -> list[int]:
+    """Which texts the table alone cannot fold. The characters that it will be asked for get their entries."""
+    if points.itemsize == 1:
+        return []
+    awkward, filled = _survey(points, limits, folding.TABLE, folding_next)
     if not filled:
         folding.fill(np.unique(points[folding.TABLE[points] == 0]).tolist())
-        awkward, _ = _survey(points, limits, folding.TABLE)
-    return np.flatnonzero(awkward)
+        awkward, _ = _survey(points, limits, folding.TABLE, folding_next)
+    return list(np.flatnonzero(awkward).tolist())
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -118,17 +127,27 @@ def _store(typing: Any, data: Any, at: Any, word: Any) -> Any:
 
 
 @kernel
-def _survey(points: Array, limits: Ints, table: Ints) -> tuple[Array, bool]:
-    awkward = np.empty(len(limits) - 1, np.bool_)
-    common = FILLED
+def _gather(values: Array, picks: Array) -> Array:
+    """`values[picks]`, without NumPy's widening and checking of each index."""
+    gathered = np.empty(len(picks), values.dtype)
+    for at in range(len(picks)):
+        gathered[at] = values[np.uint32(picks[at])]
+    return gathered
+
+
+@kernel
+def _survey(points: Array, limits: Ints, table: Ints, folding_next: bool) -> tuple[Array, bool]:
+    awkward = np.zeros(len(limits) - 1, np.bool_)
+    filled = True
     for text in range(len(awkward)):
-        flags = 0
         for at in range(limits[text], limits[text + 1]):
             entry = table[points[np.uint64(at)]]
-            flags |= entry
-            common &= entry
-        awkward[text] = flags & NEEDS_CONTEXT != 0
-    return awkward, common != 0
+            if entry & (FILLED | NEEDS_CONTEXT) != FILLED:
+                awkward[text] = True
+                filled &= entry != 0
+                if folding_next:  # the rest of this text is looked at once it is folded
+                    break
+    return awkward, filled
 
 
 @kernel
@@ -192,23 +211,33 @@ def _ngrams(units: Array, unit_offsets: Ints, ngram: int, gap: int) -> tuple[Arr
 
 
 @kernel
-def _kmers(letters: Array, limits: Ints, bases: Array, k: int, data: Array) -> tuple[Array, Ints, int]:
-    starts = np.empty(len(letters), np.uint32)
+def _kmers(
+    letters: Array, limits: Ints, bases: Array, k: int, data: Array, places: Array
+) -> tuple[Array, Array, Ints, int]:
+    starts, picks = np.empty(len(letters), np.uint32), np.empty(len(letters), np.int32)
     offsets = np.zeros(len(limits), np.int64)
-    size = count = 0
+    size = count = distinct = code = 0
     for text in range(len(limits) - 1):
         run = 0
         for at in range(limits[text], limits[text + 1]):
             base = bases[letters[np.uint64(at)]]
-            if base > _AMBIGUOUS:
-                data[np.uint64(size)] = base
-                size += 1
-                run += 1
-                starts[np.uint64(count)] = size - k
-                count += run >= k
-            elif base == _AMBIGUOUS:
-                run = 0
-            elif base == _FOREIGN:
-                return starts, offsets, at
+            if base <= _AMBIGUOUS:
+                if base == _FOREIGN:
+                    return starts, picks, offsets, at
+                run *= base == _BLANK
+                continue
+            data[np.uint64(size)] = base
+            size += 1
+            run += 1
+            code = (code << 2 | base >> 1 & 3) & len(places) - 1  # these two bits differ in A, C, G and T
+            if run >= k:
+                if not len(places) or not places[np.uint64(code)]:
+                    starts[np.uint64(distinct)] = size - k
+                    distinct += 1
+                    if len(places):
+                        places[np.uint64(code)] = distinct
+                if len(places):
+                    picks[np.uint64(count)] = places[np.uint64(code)] - 1
+                count += 1
         offsets[text + 1] = count
-    return starts[:count], offsets, -1
+    return starts[:distinct], picks[:count], offsets, -1

@@ -94,7 +94,7 @@ class TextTokens:
                 if whole or len(bases) >= self.ngram:
                     return bases[1 - self.ngram :]
             else:
-                data, starts, ends, _ = text_spans([tail], 1, words=self.kind == "word")
+                data, starts, ends, *_ = text_spans([tail], 1, words=self.kind == "word")
                 if not len(starts) and whole:
                     return ""
                 if whole or len(starts) > self.ngram + 4:  # the first few may have lost their beginning

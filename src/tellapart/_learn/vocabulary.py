@@ -64,7 +64,7 @@ class Vocabulary:
         """Each token's number, or -1. Any number of threads may do this at once."""
         numbers = np.empty(len(spans.starts), np.int32)
         _number(self._slots, self._keys, self._text, self._bounds, -1, *spans[:3], numbers, 0)
-        return numbers
+        return spans.per_token(numbers)
 
     def add(self, spans: Spans) -> Array:
         """Each token's number, new or not."""
@@ -75,7 +75,7 @@ class Vocabulary:
                 self._slots, self._keys, self._text, self._bounds, self._size, *spans[:3], numbers, done
             )
             if done == len(numbers):
-                return numbers
+                return spans.per_token(numbers)
             present, used = self.spans(), int(self._bounds[self._size])
             needed = used + int(spans.ends[done] - spans.starts[done])
             if needed > _MOST_BYTES:

@@ -10,7 +10,6 @@ import pytest
 
 import tellapart as ta
 from tellapart._cli import watch
-from tellapart._files import text_source
 
 CANS = """
 scheme = "discrete"
@@ -102,7 +101,7 @@ def test_watch_says_when_the_data_end_first(cli, write, cans):
 def test_a_tally_is_one_step_unless_a_column_gives_the_steps(answer, write, cans):
     tally = write("result,count\ndefective,50\nok,950\n")
     assert [answer("watch", cans, tally)[key] for key in ("hypothesis", "n")] == ["good", 1000]
-    days = [(1, 5), (2, 8), (3, 30), (4, 35), (5, 30)]
+    days = [(1, 5), (2, 8), (3, 22), (4, 35), (5, 30)]
     long = write("day,result,count\n" + "".join(f"{d},defective,{x}\n{d},ok,{100 - x}\n" for d, x in days))
     found = answer("watch", cans, long, "--by", "day", *ALARM)
     assert (found["at"], found["onset_at"]) == ("day 4", "day 3")
@@ -121,16 +120,12 @@ def test_empty_periods_count_and_times_must_be_in_order(cli, answer, write):
     assert status == 2 and "line 3" in err
 
 
-def test_an_onset_long_before_the_alarm_keeps_its_label_in_constant_memory(answer, write, cans, monkeypatch):
-    monkeypatch.setattr(watch, "_LABELS_KEPT", 10)
-    for name, size in (("FIRST_BYTES", 1 << 30), ("BLOCK_BYTES", 1 << 12)):
-        monkeypatch.setattr(text_source, name, size)
-    # 15% defective hovers above the floor of the alarm's score without reaching its threshold.
-    parts = ["ok"] * 15_000 + ["defective"] * 8 + (["defective"] * 3 + ["ok"] * 17) * 300 + ["defective"] * 50
+def test_an_onset_whose_label_is_no_longer_kept_goes_by_its_number(answer, write, cans, monkeypatch):
+    parts = ["ok"] * 295 + ["defective"] * 50  # the first batch ends at line 300
     data = write("serial,result\n" + "".join(f"S{at},{part}\n" for at, part in enumerate(parts)))
-    found = answer("watch", cans, data, *ALARM[:-1], 1e30)
-    assert found["onset_at"] == "serial S15000 (line 15002)"
-    assert found["steps"] > 18_000
+    assert answer("watch", cans, data, *ALARM)["onset_at"] == "serial S295 (line 297)"
+    monkeypatch.setattr(watch, "_LABELS_KEPT", 0)
+    assert answer("watch", cans, data, *ALARM)["onset_at"] == "step 296"
 
 
 def watching(*words):

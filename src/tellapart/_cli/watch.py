@@ -13,7 +13,7 @@ from tellapart._cli.table_options import add_table_options, add_test, open_test,
 if TYPE_CHECKING:
     from tellapart._files.steps import Steps
 
-_LABELS_KEPT = 100_000  # steps
+_LABELS_KEPT = 100_000  # steps; an earlier onset goes by its number, so that memory stays constant
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,12 +78,11 @@ class _Watch:
         self._monitor = monitor
         self._state = monitor.state
         self._recent: deque[tuple[int, Callable[[int], str]]] = deque()
-        self._onset: tuple[int, str] | None = None
 
     def stops_in(self, part: "Steps") -> bool:
         self._recent.append((self._state.steps, part.label))
-        while len(self._recent) > 1 and self._recent[1][0] < self._state.steps - _LABELS_KEPT:
-            self._forget(*self._recent.popleft())
+        while len(self._recent) > 1 and self._recent[1][0] <= self._state.steps - _LABELS_KEPT:
+            self._recent.popleft()
         monitor = self._monitor
         self._state = monitor.update(**part.data) if part.codes is None else monitor.update_codes(part.codes)
         return self._stopped()
@@ -91,17 +90,11 @@ class _Watch:
     def _stopped(self) -> bool:
         return bool(getattr(self._state, "alarm", False) or getattr(self._state, "done", False))
 
-    def _forget(self, start: int, label: Callable[[int], str]) -> None:
-        """A change may have begun long ago, so its label outlives its neighbours'."""
-        onset = getattr(self._state, "onset_step", None)
-        if onset is not None and start <= onset < self._recent[0][0]:
-            self._onset = onset, label(onset - start)
-
     def _label(self, step: int) -> str:
         for start, label in reversed(self._recent):
             if start <= step:
                 return label(step - start)
-        return self._onset[1] if self._onset and self._onset[0] == step else f"step {step + 1:,}"
+        return f"step {step + 1:,}"
 
     def report(self, *, as_json: bool, interrupted: bool) -> None:
         state = self._state

@@ -106,7 +106,7 @@ def test_a_tally_is_one_step_unless_a_column_gives_the_steps(answer, write, cans
     found = answer("watch", cans, long, "--by", "day", *ALARM)
     assert (found["at"], found["onset_at"]) == ("day 4", "day 3")
     wide = write("day,defective,ok\n" + "".join(f"{d},{x},{100 - x}\n" for d, x in days))
-    found = answer("watch", cans, wide, *ALARM)
+    found = answer("watch", cans, *ALARM, wide)
     assert (found["at"], found["onset_at"]) == ("day 4 (line 5)", "day 3 (line 4)")
 
 

@@ -19,13 +19,11 @@ _LABELS_KEPT = 100_000  # steps; an earlier onset goes by its number, so that me
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_test(parser)
     add = parser.add_argument
-    add(
-        "data",
-        metavar="DATA",
-        nargs="?",
-        default="-",
-        help="a table, oldest row first (default: standard input)",
+    # With nargs="?", argparse would refuse a DATA that comes after an option.
+    data = add(
+        "data", metavar="[DATA]", default="-", help="a table, oldest row first (default: standard input)"
     )
+    data.required = False
     add(
         "--change",
         nargs=2,

@@ -71,7 +71,8 @@ def open_table(
     with ExitStack() as stack:
         with reading(name):
             file = cast(
-                io.BufferedReader, sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+                io.BufferedReader,
+                sys.stdin.buffer if path == "-" and sys.stdin else stack.enter_context(open(path, "rb")),
             )
             live = live and not file.seekable()
             packed = not live and os.fspath(path).lower().endswith(".gz")

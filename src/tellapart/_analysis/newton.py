@@ -41,8 +41,13 @@ def _newton_step(
     coupling = point.coupling * (multiplier[:, None] * [-1.0, 1.0])[..., None]
     pivots = metric * (1 + damping[:, None, None])
     pivots[:, 1:] += coupling
+    # Under `dirichlet` an entry on its way to zero bends the wrong way, but carries too little to matter.
+    # Its pivot is made positive, or the damping that it needs would slow every other entry.
+    fading = (point.logs < duels.centre - 7) & (duels.strength < np.inf)
+    np.abs(pivots, out=pivots, where=fading)
     factor = np.where(duels.free[:, 1:], coupling / pivots[:, 1:], 0.0)
     pivots[:, SAMPLE] += (coupling * (1 - factor)).sum(axis=1)
+    np.abs(pivots, out=pivots, where=fading)
     inverse = np.where(duels.free, 1 / pivots, 0.0)
 
     sides = np.zeros((count, 5, 3, symbols))

@@ -118,17 +118,20 @@ def edge_starts(duel: Duels, ceiling: float) -> tuple[Floats, Bools]:
 
 
 def neighbours(duel: Duels, logs: Floats, cost: float) -> Floats:
-    """Starts beside a minimum under `dirichlet`: the sample loses a symbol, regains one, or swaps them.
+    """Starts beside a minimum under `dirichlet`, in which a symbol is lost, regained, or swapped for another.
 
-    When training is short, each set of symbols that the sample can afford to miss has a minimum of its own.
+    When training is short, each set of symbols that the sample or the truth's training can afford to miss has
+    a minimum of its own.
     """
     log_p, log_r = duel.centre[0, 1:]
-    symbols = np.flatnonzero(duel.free[0, SAMPLE] & (np.exp(log_p) < 1.2 * cost))
-    symbols = symbols[_front(-log_p[symbols], (log_r - log_p)[symbols], _MOST_DROPPED)]
-    single = _singles(duel, symbols)[:, None]
     short = math.log(min(duel.strength, 1.0))
-    lost, gone = logs[SAMPLE] < log_p + short - 3, np.array([[short - 6], [0.5], [0.0]])
-    starts = np.where(single, duel.home + gone * ~lost, logs)
-    if lost.any():
-        starts = np.concatenate([starts, np.where(lost, duel.home, starts)[~lost[symbols]]])
-    return duel.normalised(starts)
+    starts = []
+    for part, gone in (SAMPLE, [short - 6, 0.5, 0.0]), (TRUTH, [0.5, -6.0, 0.0]):
+        symbols = np.flatnonzero(duel.free[0, part] & (duel.weight[0, part] * np.exp(log_p) < 1.2 * cost))
+        symbols = symbols[_front(-log_p[symbols], (log_r - log_p)[symbols], _MOST_DROPPED // (1 + 3 * part))]
+        lost = logs[part] < log_p + gone[part] + 3
+        toggled = np.where(_singles(duel, symbols)[:, None], duel.home + np.outer(gone, ~lost), logs)
+        starts.append(toggled)
+        if lost.any():
+            starts.append(np.where(lost, duel.home, toggled)[~lost[symbols]])
+    return duel.normalised(np.concatenate(starts))

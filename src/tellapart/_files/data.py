@@ -167,9 +167,10 @@ class Data:
 
     def _add_fields(self) -> None:
         layout, whole = self.layout, self.kind != "gaussian"
-        # A pivot table leaves blank what never occurred, but a blank rate may be a counter that was off.
-        value = CountsOrBlanks if self.kind == "discrete" and len(layout.values) > 1 else Numbers
-        self._values = [value(column, whole=whole) for column in layout.values]
+        # A blank rate may be a counter that was off, so only discrete counts may be left blank.
+        pivot = self.kind == "discrete" and len(layout.values) > 1
+        sparse = roles.blank_is_zero(self.table, layout.values) if pivot else set()
+        self._values = [(CountsOrBlanks if c in sparse else Numbers)(c, whole=whole) for c in layout.values]
         if layout.names is not None:
             self._fields["codes"] = Symbols(layout.names, self._lookup)
         if layout.amount is not None:

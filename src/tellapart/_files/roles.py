@@ -73,6 +73,15 @@ def number_columns(table: Table, among: Iterable[int], *, whole: bool = False) -
     return [c for c in found if not is_total(table.header[c])] or found
 
 
+def blank_is_zero(table: Table, columns: list[int]) -> set[int]:
+    """The columns in which a blank is a count of 0, as in a pivot table, and not a missing value.
+
+    Such a table never writes 0, and a column whose counts are all large does not drop to none.
+    """
+    least = {c: min((parse_number(cell) or 0 for cell in table.sample(c)), default=1) for c in columns}
+    return set() if 0 in least.values() else {c for c in columns if least[c] < 20}
+
+
 def name_columns(table: Table, lookup: Lookup, among: Iterable[int]) -> list[int]:
     """Those in which most of the first cells are declared names."""
 

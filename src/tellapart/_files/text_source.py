@@ -46,6 +46,7 @@ class TextSource:
     ) -> None:
         self._name = name
         self._blocks = self._whole_lines(start, read)
+        self._block_bytes = BLOCK_BYTES // 4  # rows kept in order take many times the memory of their text
         self._first = b""
         self._lines_read = 0
         self._unfinished: list[str] = []
@@ -66,7 +67,7 @@ class TextSource:
     def _whole_lines(self, start: bytes, read: Callable[[int], bytes]) -> Iterator[bytes]:
         """The text as UTF-8, in blocks that end with a line."""
         encoding, decoder, rest = None, None, b""
-        for data in chain([start], iter(lambda: read(BLOCK_BYTES), b"")):
+        for data in chain([start], iter(lambda: read(self._block_bytes), b"")):
             # Plain letters say nothing of the encoding, and the first accent may be far down.
             if encoding is None and (not data.isascii() or (data is start and b"\0" in data)):
                 encoding = encoding_of(data, self._name)
@@ -109,6 +110,8 @@ class TextSource:
         self, request: Request, quickly: Callable[[Block], Result | None]
     ) -> Iterator[Result | list[Row]]:
         yield [row for row in self.head if row.line > request.after_line]
+        if request.tally:
+            self._block_bytes = BLOCK_BYTES
         passed = 0
         for block in chain([self._first[self._head_bytes :]], self._blocks):
             large = (passed := passed + len(block)) > FIRST_BYTES * 0.9 and len(block) > SMALL_BYTES

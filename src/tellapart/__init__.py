@@ -29,6 +29,7 @@ _HOMES = {
     "_decide.results": "Check Comparison Decision Decisions Guarantee Rule",
     "_learn.estimators": "CountClassifier SequenceClassifier",
     "_analysis.chernoff": "chernoff_information",
+    "_analysis.curve": "ErrorCurve error_curve",
     "_analysis.exponent": "Exponent error_exponent",
     "_analysis.probability": "ErrorProbability error_probability",
     "_analysis.training": "TrainingNeeded training_needed",

@@ -24,6 +24,8 @@ class Floor:
     def __init__(self, scheme: Scheme, first: Floats, second: Floats, risks: tuple[float, float]) -> None:
         self.scheme, self.risks = scheme, risks
         self.distance = scheme.distance(first, second)
+        self._needed = max(sum(map(normal_quantile, risks)), 0.0) ** 2 / 8
+        self.normal_limit = self._needed / max(self.distance, 1e-300)
         if scheme.least == 0 and math.isfinite(self.distance):
             self._split(first, second)
 
@@ -37,12 +39,13 @@ class Floor:
         if widest := float(np.abs(ratios).max(initial=0.0)):
             # Splitting adds variance: take the coarsest lattice on which that is negligible.
             anchor = abs(ratios[(middle * ratios**2).argmax()]) or widest
+            most_steps = min(2e4, 300 + 30 * widest * math.sqrt(middle.sum() / max(self.distance, 1e-300)))
             for parts in 2.0 ** np.arange(24):
-                self.step = anchor / parts
+                self.step = max(anchor / parts, widest / most_steps / 2)
                 shares = ratios / self.step % 1
                 if (
-                    middle @ (shares * (1 - shares)) * self.step**2 <= 1e-3 * self.distance
-                    or widest > 2e4 * self.step
+                    middle @ (shares * (1 - shares)) * self.step**2 <= 2e-3 * self.distance
+                    or widest > most_steps * self.step
                 ):
                     break
         below = np.floor(ratios / self.step + 1e-9)
@@ -59,8 +62,7 @@ class Floor:
         """Positive when it is proved that no test meets both risks with this n."""
         alpha, beta = self.risks
         if self.scheme.least < 0:
-            needed = max(normal_quantile(alpha) + normal_quantile(beta), 0.0)
-            return (needed**2 * (1 - 1e-12) - 8 * n * self.distance) / 8
+            return self._needed * (1 - 1e-12) - n * self.distance
         if math.isinf(self.distance):
             return -1.0
         centre, reach = (math.log(alpha / beta) - n * self.drift) / self.step, 4 / self.step + 2

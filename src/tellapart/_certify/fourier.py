@@ -1,115 +1,177 @@
-"""A bound for any region and any n, from the modulus of the inversion formula in `lattice`.
+"""A bound for any region and any n, from the modulus of an inversion formula.
 
-For every fixed θ, with M(z) = E exp(z·score) per unit of n,
+For every fixed θ, with M(z) = E exp(z·score) per unit of n, and the gains g of a kernel,
 
-    Pr(S ≥ t) ≤ exp(−λt) · (1/N) Σ_j |M(λ + iω_j)|ⁿ / |1 − exp(−λ − iω_j)|.
+    Pr(S ≥ t) ≤ exp(−λt) · Σ_j |g_j| · |M(λ + iω_j)|ⁿ.
 
-M, or for Poisson its logarithm, is linear in θ, so each term's worst case is found by the support function.
-The term at ω = 0 alone is the exponential bound; the others recover most of the factor that it loses.
+M, or for Poisson its logarithm, is linear in θ, so the support function finds each term's worst case. At the best
+tilt the terms' phases agree to first order, so taking moduli loses next to nothing.
 """
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Array, Floats, Ints
-from tellapart._certify.lattice import geometric_gains
+from tellapart._base.arrays import EPS, Array, Floats
+from tellapart._certify.kernels import kernels
 from tellapart._regions.region import Region
 
-_MOST_POINTS = 2**21
-_MOST_PRODUCTS = 4e7
-# How many frequencies get a support call, with and without a closed form.
-_REFINED = {True: 1500, False: 12}
 _NARROW_FAN = np.array([-1.0, -0.25, -0.05, 0.05, 0.25, 1.0])
 _FULL_FAN = np.linspace(-math.pi, math.pi, 13)
+# Members with less than this share of the worst member's variance are bounded apart, by the exponential bound.
+_QUIET = 0.35
+
+
+class _Table(NamedTuple):
+    """Bounds on ln|M| less the log moment, at each frequency; and each kernel's gains there.
+
+    With `quiet` log moments, which bound the members of low variance, `decay` holds only for the others.
+    """
+
+    decay: Floats
+    gains: Floats
+    quiet: Floats | None = None
 
 
 class Fourier:
-    """`region` has one entry per level, and the first level may be −∞."""
+    """`region` has one entry per level, and the first level may be −∞. `vertices`, if any, span a set around it."""
 
-    def __init__(self, region: Region, levels: Floats, *, poisson: bool) -> None:
-        self.region, self.poisson = region, poisson
+    def __init__(
+        self, region: Region, levels: Floats, tilts: Floats, vertices: Floats | None, *, poisson: bool
+    ) -> None:
+        self.region, self.tilts, self.vertices, self.poisson = region, tilts, vertices, poisson
         self.finite = np.isfinite(levels)
-        self.levels = np.where(self.finite, levels, 0.0).astype(np.int64)
-        self._tables: dict[tuple[float, int], tuple[Floats, Floats]] = {}
+        self.levels = np.where(self.finite, levels, 0.0)
+        self._tables: dict[tuple[float, float], list[_Table]] = {}
+
+    def log_tail(
+        self, n: float, thresholds: Array, tilt: float, log_moment: float, deviation: float
+    ) -> Floats:
+        """`log_moment` is the region's at this tilt, and `deviation` only sets the grid."""
+        best = np.zeros(len(thresholds))
+        if tilt * np.abs(self.levels).max() > 200 or not math.isfinite(log_moment):
+            return best
+        rough_n = 2.0 ** math.ceil(math.log2(n))
+        if (tilt, rough_n) not in self._tables:
+            reach = min(tilt * deviation * math.sqrt(rough_n), 100.0)
+            self._tables[tilt, rough_n] = self._make(rough_n, tilt, log_moment, (3.5 * reach + 6) / tilt)
+        for decay, gains, quiet in self._tables[tilt, rough_n]:
+            factor = math.log(float((gains @ np.exp(np.minimum(n * decay, 300.0))).min()) + 1e-300)
+            bound = n * log_moment - tilt * thresholds + factor
+            if quiet is not None:
+                bound = np.maximum(bound, (n * quiet - np.outer(thresholds, self.tilts)).min(axis=1))
+            best = np.minimum(
+                best, bound + 1e-9 + 8 * EPS * (n * abs(log_moment) + 64 * tilt * np.abs(thresholds))
+            )
+        return best
+
+    def _make(self, n: float, tilt: float, log_moment: float, period: float) -> list[_Table]:
+        angles, gains = kernels(tilt, period)
+        growth = np.exp(tilt * self.levels) * self.finite
+        tables = []
+        if self.vertices is not None:
+            tables = self._at_vertices(self.vertices, n, growth / math.exp(log_moment), tilt, angles, gains)
+        if self.vertices is None or (self.region.vertices is None and self._floor.any()):
+            tables.append(_Table(self._by_support(n, growth, log_moment, angles, gains[0]), gains))
+        return tables
+
+    def _transform(self, masses: Floats, angles: Floats) -> tuple[Floats, Floats, Floats]:
+        """The real and imaginary parts of Σ masses·exp(iω·level), and a bound on their round-off."""
+        phases = np.outer(self.levels, angles)
+        slack = EPS * (masses @ (len(self.levels) + 8 + 2 * np.abs(phases)))
+        return masses @ np.cos(phases), masses @ np.sin(phases), 2 * slack
+
+    def _at_vertices(
+        self, vertices: Floats, n: float, growth: Floats, tilt: float, angles: Floats, gains: Floats
+    ) -> list[_Table]:
+        """A modulus is convex in θ, so it is largest at a vertex, also with a linear price added."""
+        totals = vertices @ growth * (1 + (len(growth) + 64) * EPS)
+        matters = totals > math.exp(-60 / n)
+        real, imaginary, slack = self._transform(vertices[matters] * growth, angles)
+        moduli = np.sqrt(real**2 + imaginary**2) + slack + 64 * EPS
+
+        def decay(prices: Floats) -> Floats:
+            rest = (totals + prices)[~matters].max(initial=1e-300)
+            return np.asarray(np.log((moduli + prices[matters, None]).max(axis=0, initial=rest)))
+
+        whole = np.minimum(decay(np.zeros(len(totals))), 0.0)
+        worst = vertices[totals.argmax()]
+        squares = vertices @ (
+            (self.levels - (worst * growth) @ self.levels / totals.max()) ** 2 * self.finite
+        )
+        excess = squares - _QUIET * squares[totals.argmax()]
+        if (excess[matters] >= 0).all():
+            return [_Table(whole, gains)]
+        # A quiet member's |M| hardly decays, though its true tail is tiny. Prices on `excess` keep each kind out of
+        # the other's bound, by weak duality.
+        loud = np.minimum.reduce(
+            [whole, *(decay(excess * price * tilt**2) for price in (0.25, 0.5, 1, 2, 4, 8))]
+        )
+        with np.errstate(over="ignore", invalid="ignore"):
+            moments = vertices @ (np.exp(np.outer(self.levels, self.tilts)) * self.finite[:, None])
+            moments *= 1 + (len(growth) + 64 + 4 * self.tilts * np.abs(self.levels).max()) * EPS
+            prices = (
+                np.outer(excess, self.tilts**2)
+                * totals.max()
+                / max(float((worst * self.finite).sum()), 1e-300)
+            )
+            scale = moments[totals.argmax()]
+            quiet = np.min(
+                [(moments - price * scale * prices).max(axis=0) for price in (0, 0.25, 0.4, 0.5, 0.6)], axis=0
+            )
+        return [
+            _Table(whole, gains),
+            _Table(loud, gains, np.log(np.maximum(np.nan_to_num(quiet, nan=np.inf, posinf=np.inf), 1e-300))),
+        ]
 
     @cached_property
     def _floor(self) -> Floats:
         """What every member has at least."""
+        if not self.region.closed_form and not self.poisson and self.vertices is not None:
+            return self.region.lower
         return np.maximum(-self.region.support(-np.eye(len(self.levels))), 0.0)
 
-    def log_factor(self, n: float, tilt: float, log_moment: float, deviation: float) -> float:
-        """ln of what multiplies the exponential bound at this tilt. `log_moment` is that bound's."""
-        rough_n = 2 ** (math.ceil(2 * math.log2(n)) / 2)
-        reach = tilt * deviation * math.sqrt(rough_n)
-        points = 2 * math.ceil((min(reach**2 / 2, 700) + 5 * reach + 5) / tilt / 2)
-        if points > _MOST_POINTS or tilt * np.abs(self.levels).max() > 200 or not math.isfinite(log_moment):
-            return 0.0
-        if (tilt, points) not in self._tables:
-            self._tables[tilt, points] = self._table(rough_n, tilt, log_moment, points)
-        decay, gains = self._tables[tilt, points]
-        return min(0.0, math.log(gains @ np.exp(n * decay)) + 1e-9)
-
-    def _table(self, n: float, tilt: float, log_moment: float, points: int) -> tuple[Floats, Floats]:
-        """At each frequency up to π: a bound on ln|M| less `log_moment`, and the term's weight."""
-        angles = np.arange(points // 2 + 1) * (2 * math.pi / points)
-        gains = np.abs(geometric_gains(tilt, angles)) * 2 / points
-        gains[[0, -1]] /= 2
-        growth = np.exp(tilt * self.levels) * self.finite
-        vertices = self.region.vertices
-        if vertices is not None and not self.poisson:
-            decay = self._at_vertices(vertices * growth / math.exp(log_moment), points, n)
-            if decay is not None:
-                return decay, gains
+    def _by_support(
+        self, n: float, growth: Floats, log_moment: float, angles: Floats, gains: Floats
+    ) -> Floats:
         # The part that all members share decays as any law does, and the rest may not decay at all.
         shared = self._floor * growth
-        transform = np.fft.rfft(np.bincount(self.levels % points, shared, points))
-        lost = shared.sum() * (1 - 64 * EPS) - (transform.real if self.poisson else np.abs(transform))
+        real, imaginary, slack = self._transform(shared, angles)
+        lost = shared.sum() - (real if self.poisson else np.hypot(real, imaginary)) - 2 * slack
         decay = -lost if self.poisson else np.log1p(-np.minimum(lost / math.exp(log_moment), 1 - 1e-9))
         decay = np.minimum(decay, 0.0)
-        terms = gains * np.exp(n / 1.5 * decay)
-        chosen = np.argsort(-terms[1:])[: _REFINED[self.region.closed_form]] + 1
-        chosen = chosen[terms[chosen] > 1e-4 * terms[0]]
+        terms = gains * np.exp(n / 2 * decay)
+        # Each frequency costs calls to a solver, unless there is a closed form.
+        affordable = len(angles) if self.region.closed_form else 60 if self.poisson else 10
+        chosen = np.argsort(-terms[1:])[:affordable] + 1
+        chosen = chosen[terms[chosen] > 3e-4 * terms[0]]
         if len(chosen):
-            middle = 0.0 if self.poisson else self._middle(growth)
-            decay[chosen] = np.minimum(
-                decay[chosen], self._by_support(growth, angles[chosen], middle) - log_moment
-            )
-        return decay, gains
+            decay[chosen] = np.minimum(decay[chosen], self._log_moduli(growth, angles[chosen]) - log_moment)
+        return np.asarray(decay)
 
-    def _at_vertices(self, tilted: Floats, points: int, n: float) -> Floats | None:
-        """A modulus is convex, so it is largest at a vertex. One that is far from the worst needs no transform."""
-        totals = tilted.sum(axis=1)
-        matters = totals > math.exp(-20 / n)
-        if matters.sum() * points > _MOST_PRODUCTS:
-            return None
-        largest = np.full(points // 2 + 1, totals[~matters].max(initial=1e-300))
-        at: Ints = self.levels % points
-        for block in np.array_split(tilted[matters], 1 + matters.sum() * points // 1_000_000):
-            laws = np.zeros((len(block), points))
-            np.add.at(laws, (slice(None), at), block)
-            largest = np.maximum(largest, np.abs(np.fft.rfft(laws)).max(axis=0, initial=0.0))
-        return np.minimum(np.log(largest + (len(at) + 128) * EPS), 0.0)
-
-    def _middle(self, growth: Floats) -> float:
-        """The tilted mean of the worst member, to within a difference quotient."""
-        nudge = 1e-4 / max(int(np.ptp(self.levels)), 1)
-        moments = self.region.support(growth * np.exp(np.outer([nudge, -nudge], self.levels)))
-        return float(np.log(moments[0] / moments[1]) / (2 * nudge))
-
-    def _by_support(self, growth: Floats, angles: Floats, middle: float) -> Floats:
-        phases = angles[:, None] * (self.levels - middle)
-        slack = 4 * EPS * growth * (2 + np.abs(phases))
+    def _log_moduli(self, growth: Floats, angles: Floats) -> Floats:
         if self.poisson:
-            return self.region.support(growth * np.cos(phases) - 1 + slack * (self.levels != 0))
+            phases = np.outer(angles, self.levels)
+            slack = (
+                4
+                * EPS
+                * growth
+                * (2 + np.abs(phases) + np.abs(np.log(growth + ~self.finite)))
+                * (self.levels != 0)
+            )
+            return self.region.support(growth * np.cos(phases) - 1 + slack)
+        nudge = 1e-3 / max(np.ptp(self.levels), 1)
+        moments = self.region.support(growth * np.exp(np.outer([nudge, -nudge], self.levels)))
+        # Phases are taken about the worst member's tilted mean, so that its M is nearly real.
+        phases = np.outer(angles, self.levels - np.log(moments[0] / moments[1]) / (2 * nudge))
+        slack = 4 * EPS * growth * (4 + np.abs(phases) + np.abs(np.log(growth + ~self.finite)))
         # Support lines at a fan of angles enclose M in a polygon. At low frequencies a narrow fan holds it.
-        widest = np.abs(phases).max(axis=1)
+        widest = np.abs(phases).max(axis=1) + 1e-9
+        fans = np.outer(widest, _NARROW_FAN), np.tile(_FULL_FAN, (len(angles), 1))
         moduli = np.empty(len(angles))
-        for rows, fan in (
-            (widest < 1.5, widest[:, None] * _NARROW_FAN),
-            (widest >= 1.5, _FULL_FAN + 0 * angles[:, None]),
-        ):
+        for rows, fan in zip((widest < 1.5, widest >= 1.5), fans, strict=True):
             if rows.any():
                 directions = growth * np.cos(phases[rows, None] - fan[rows, :, None]) + slack[rows, None]
                 lines = self.region.support(directions.reshape(-1, len(growth))).reshape(len(directions), -1)

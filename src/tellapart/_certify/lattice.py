@@ -13,9 +13,10 @@ import math
 import numpy as np
 
 from tellapart._base.arrays import EPS, Array, Floats, Ints
+from tellapart._certify.kernels import geometric_gains
 
 _ACCURACY = 1e-7
-_NEGLIGIBLE = -50.0
+_NEGLIGIBLE = -36.0
 _MOST_POINTS = 2**31
 _MOST_TERMS = 8_000_000
 # One spectrum serves every n within this factor of its own.
@@ -24,11 +25,6 @@ _REACH = 1.25
 
 def _power_of_two(least: float) -> int:
     return 1 << max(4, math.ceil(math.log2(least)))
-
-
-def geometric_gains(tilt: float, angles: Floats) -> Array:
-    """Σ_k exp(−(tilt + i·angle)·k), which turns a characteristic function into a tail."""
-    return np.asarray(-1 / np.expm1(-tilt - 1j * angles))
 
 
 class LatticeLaw:
@@ -68,7 +64,7 @@ class LatticeLaw:
 
     def _tilt_towards(self, n: float, threshold: float) -> float:
         """Roughly the tilt that puts the mean just below the threshold, but not less than two deviations."""
-        low = min(1.0, 2 / math.sqrt(n * self.variance + 1e-300), 600 / self.span)
+        low = min(1.0, 2 / math.sqrt(n * self.variance + 1e-300), 8 / self.span)
         tilt, high = low, 600 / self.top if self.is_poisson and self.top > 0 else 800.0
         for _ in range(100):
             mean, variance = self.moments(tilt)
@@ -102,7 +98,7 @@ class LatticeLaw:
             if (spectrum := next(known, None)) is None:
                 own = pending[len(pending) // 2]
                 spectrum = _Spectrum(self, sizes[own], self._tilt_towards(sizes[own], t[own]))
-                self._spectra = [*self._spectra[-3:], spectrum]
+                self._spectra = [*self._spectra[-2:], spectrum]
             near = pending[spectrum.serves(sizes[pending], t[pending]) | (pending == own)]
             if len(near):
                 found = spectrum.log_tails(sizes[near], t[near])
@@ -115,7 +111,7 @@ class LatticeLaw:
                     & (own >= 0)
                 )
                 settled = beside | (found[0] >= found[1] - _ACCURACY - 2 * spectrum.log_error)
-                pending = np.setdiff1d(pending, near[settled], assume_unique=True)
+                pending = np.delete(pending, pending.searchsorted(near[settled]))
         return np.array([bounds[0] - slack, np.minimum(bounds[1] + slack, 0.0)])
 
 
@@ -124,11 +120,12 @@ class _Spectrum:
 
     def __init__(self, law: LatticeLaw, n: float, tilt: float) -> None:
         self.law, self.n, self.tilt = law, n, tilt
+        self._whole: tuple[float, Floats] = 0.0, np.zeros(0)  # every threshold's sum, at the latest n
         self.masses, self.middle, self.cumulant = law.tilted(tilt)
         self.mean, self.variance = law.moments(tilt)
         self.offsets = law.levels - self.middle
         self.deviation = math.sqrt(n * self.variance)
-        self.points = _power_of_two(28 * self.deviation + 40 * law.span + 80 / tilt)
+        self.points = _power_of_two(min(28 * self.deviation + 40 * law.span + 80 / tilt, 2 * _MOST_POINTS))
         events = float(law.masses.sum() + self.masses.sum()) if law.is_poisson else 1.0
         self.log_error = 4 * EPS * n * _REACH * events * (len(law.levels) + 8 + tilt * law.span)
         frequencies = self._frequencies() if self.points <= _MOST_POINTS else None
@@ -136,12 +133,14 @@ class _Spectrum:
         angles = self._angles(self.frequencies[:, None] * self.offsets)
         excess = -2 * np.sin(angles / 2) ** 2 @ self.masses + 1j * (np.sin(angles) @ self.masses)
         self.logs = excess if law.is_poisson else _complex_log1p(excess)
+        matters = self.logs.real * n / _REACH > _NEGLIGIBLE
+        self.frequencies, self.logs, angles = self.frequencies[matters], self.logs[matters], angles[matters]
         halves = (self.frequencies == 0) | (2 * self.frequencies == self.points)
         self.gains = (
             geometric_gains(tilt, self._angles(self.frequencies)) * np.where(halves, 1, 2) / self.points
         )
         least_power = n / _REACH if law.is_poisson else max(n / _REACH - 1, 0.0)
-        wobble = n * _REACH * (len(law.levels) + 8) * (np.abs(angles) @ self.masses) + len(self.gains) + 32
+        wobble = n * _REACH * (len(law.levels) + 8) * (np.abs(angles) @ self.masses) + len(self.gains) + 128
         round_off = EPS * float((np.abs(self.gains) * np.exp(least_power * self.logs.real)) @ wobble)
         # With no frequencies, what is left is Chernoff's bound.
         self.error = 1.0 if frequencies is None else round_off + math.exp(_NEGLIGIBLE) / -math.expm1(-tilt)
@@ -173,21 +172,30 @@ class _Spectrum:
         near = np.abs(thresholds - sizes * self.mean) <= 5 * self.deviation + 2 * self.law.span
         return np.asarray(near & (sizes * _REACH >= self.n) & (sizes <= self.n * _REACH))
 
-    def log_tails(self, sizes: Floats, thresholds: Floats) -> Floats:
-        gaps = thresholds - sizes * self.middle
-        turns = (
-            gaps.astype(np.int64) & (self.points - 1)
-            if self.points <= _MOST_POINTS
-            else np.zeros(0, np.int64)
-        )
+    def _sums(self, sizes: Floats, gaps: Floats) -> Floats:
+        if not len(self.gains):
+            return np.zeros(len(gaps))
+        turns = gaps.astype(np.int64) & (self.points - 1)
+        one_n = sizes.min() == sizes.max()
+        if one_n and (sizes[0] == self._whole[0] or 3 * len(gaps) * len(self.gains) > self.points):
+            if sizes[0] != self._whole[0]:
+                terms = np.zeros(self.points // 2 + 1, dtype=np.complex128)
+                terms[self.frequencies] = np.conj(np.exp(sizes[0] * self.logs) * self.gains) / 2
+                terms[[0, -1]] *= 2
+                self._whole = sizes[0], np.fft.irfft(terms, norm="forward")
+            return self._whole[1][turns]
         sums = np.zeros(len(gaps))
-        block = max(1, 500_000 // max(len(self.gains), 1))
+        block = max(1, 200_000 // len(self.gains))
         for at in range(0, len(turns), block):
             part = slice(at, at + block)
-            exponents = sizes[part, None] * self.logs - 1j * self._angles(
-                turns[part, None] * self.frequencies
-            )
-            sums[part] = (np.exp(exponents) @ self.gains).real
+            powers = (sizes[:1] if one_n else sizes[part])[:, None] * self.logs
+            phases = powers.imag + np.angle(self.gains) - self._angles(turns[part, None] * self.frequencies)
+            sums[part] = (np.exp(powers.real) * np.cos(phases)) @ np.abs(self.gains)
+        return sums
+
+    def log_tails(self, sizes: Floats, thresholds: Floats) -> Floats:
+        gaps = thresholds - sizes * self.middle
+        sums = self._sums(sizes, gaps)
         # Bernstein's inequality bounds what the circle wrapped in, for the lower bound.
         room = np.maximum(self.points / 2 - np.abs(thresholds - sizes * self.mean), 1e-9)
         wrapped = 4 * np.exp(-(room**2) / (2 * sizes * self.variance + 2 * self.law.span * room / 3))

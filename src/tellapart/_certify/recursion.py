@@ -11,9 +11,9 @@ import numpy as np
 from tellapart._base.arrays import EPS, Array, Floats
 from tellapart._regions.region import Region
 
-# The work allowed, in multiplications: a fraction of a second.
-_BUDGET = 2.5e8
-_MOST_STEPS = 3000
+# The work allowed, in multiplications: a fraction of a second. Beyond it the Fourier bound is as good.
+_BUDGET = 3e7
+_MOST_STEPS = 400
 _KEPT_EVERY = 16
 # Each step may add this much to a tail, and round a tail this close to 1 up, to keep the window narrow.
 _CUT_OFF = 1e-12

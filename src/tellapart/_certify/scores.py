@@ -65,7 +65,11 @@ def integer_scores(
     exact = regions[0].closed_form and regions[1].closed_form
     batch = int(np.clip(8000 // scheme.size, 1, 32)) if exact or scheme.size <= 12 else 1
     best: tuple[float, Scoring] | None = None
-    sizes = _promising(scheme, shape, middle, grain, loss)
+    # Finer scores than this cannot show in the few counts that the test will see.
+    finest = 200 + 50 * np.abs(plain).max() * math.sqrt(middle.sum() / distance)
+    sizes = _promising(
+        shape, middle, grain, loss, finest if scheme.size <= _MOST_LEVELS else min(finest, _MOST_LEVELS / 2)
+    )
     for at in range(0, len(sizes), batch):
         rounded = np.rint(sizes[at : at + batch, None] * shape) + 0.0
         centred = rounded - (rounded @ middle)[:, None] if scheme.sums_to_one else rounded
@@ -83,14 +87,14 @@ def integer_scores(
     return None if best is None else best[1]
 
 
-def _promising(scheme: Scheme, shape: Floats, middle: Floats, grain: float, loss: float) -> Floats:
+def _promising(shape: Floats, middle: Floats, grain: float, loss: float, finest: float) -> Floats:
     """The largest scores worth certifying: rounding adds little variance, and thresholds are fine enough."""
-    sizes = _LARGEST if scheme.size <= _MOST_LEVELS else _LARGEST[2 * _LARGEST < _MOST_LEVELS]
-    sample = slice(None, None, max(1, scheme.size // 200))
+    sizes = _LARGEST[finest >= _LARGEST]
+    sample = slice(None, None, max(1, len(shape) // 200))
     errors = np.rint(sizes[:, None] * shape[sample]) / sizes[:, None] - shape[sample]
     added = errors**2 @ middle[sample] / (shape[sample] ** 2 @ middle[sample] + 1e-300)
     on_lattice = np.abs(errors).max(axis=1) < 1e-5
     good = on_lattice | ((added <= loss) & (grain / sizes <= 2 * loss))
     good[-1] = True
     chosen = sizes[good]
-    return chosen if scheme.size <= 12 else np.r_[chosen[:2], chosen[2:-1:3], chosen[2:][-1:]]
+    return chosen if len(shape) <= 12 else np.r_[chosen[:2], chosen[2:-1:3], chosen[2:][-1:]]

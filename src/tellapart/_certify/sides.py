@@ -14,6 +14,7 @@ from tellapart._certify.fourier import Fourier
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._certify.recursion import Recursion
 from tellapart._certify.scores import Scoring
+from tellapart._regions.polytope import PolytopeRegion
 from tellapart._regions.region import Pooled, Region
 from tellapart._schemes.scheme import Scheme
 
@@ -131,7 +132,10 @@ class LatticeSide(Side):
 
     @cached_property
     def _fourier(self) -> Fourier:
-        return Fourier(self.region, self.levels, poisson=self.poisson)
+        vertices = None if self.poisson else self.region.vertices
+        if isinstance(self.region, Pooled) and isinstance(whole := self.region.inner, PolytopeRegion):
+            vertices = whole.relaxed(np.expm1(self._tilt * self.levels), self.region.labels)
+        return Fourier(self.region, self.levels, self.tilts, vertices, poisson=self.poisson)
 
     @cached_property
     def _recursion(self) -> Recursion | None:
@@ -148,12 +152,12 @@ class LatticeSide(Side):
             if self._recursion and n <= self._recursion.longest and found["exponential"].max() > -25:
                 found["recursion"] = self._recursion.log_tail(int(n), thresholds)
             # The factor falls about as 1/tilt, which moves the best tilt up a little.
-            usable = slice(1, None, 2)
-            best = (exponents - 0.8 * np.log(self.tilts))[:, usable].argmin(axis=1) * 2 + 1
-            found["Fourier"] = exponents[np.arange(len(best)), best]
+            best = (exponents - 0.8 * np.log(self.tilts))[:, 1::2].argmin(axis=1) * 2 + 1
+            found["Fourier"] = np.zeros(len(best))
             for at in np.unique(best[found["exponential"] < -0.01]):
-                factor = self._fourier.log_factor(n, self.tilts[at], self.log_moments[at], self.deviation)
-                found["Fourier"][best == at] += factor
+                found["Fourier"][best == at] = self._fourier.log_tail(
+                    n, thresholds[best == at], self.tilts[at], self.log_moments[at], self.deviation
+                )
         return found
 
     def quick_log_tail(self, n: float, thresholds: Array) -> Floats:

@@ -1,6 +1,7 @@
 """The entry point. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 on an answer, 2 on bad input, 1 when nothing could be proved, 130 on Ctrl-C."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is spelled out
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(words[0] if words else None).parse_args(words)
         status: int | None = arguments.run(arguments)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, OverlapError, SolverError
+from tellapart._base.normal import normal_quantile
 from tellapart._base.parallel import run_all
 from tellapart._base.vectors import as_vector
 from tellapart._certify.scores import Scoring
@@ -122,9 +123,14 @@ def _best_of_other_scores(arena: Arena, plan: Plan, match: Match, pair: Pair) ->
     """Unless the envelope is tight, the likelihood ratio need not be the best score for the sharp bounds."""
     problem, duel = arena.problem, arena.duels[0]
     sides = [side for side in duel.sides if isinstance(side, LatticeSide)]
-    if not sides or all(side.is_tight for side in sides) or plan.n == 1:
+    if (
+        not sides
+        or all(side.is_tight for side in sides)
+        or not all(side.region.closed_form for side in sides)
+    ):
         return arena, plan
-    if problem.scheme.size > 50 and not all(side.region.closed_form for side in sides):
+    normal_limit = sum(map(normal_quantile, problem.risks)) ** 2 / (8 * pair.distance)
+    if plan.n <= 1.03 * normal_limit or plan.n == 1:
         return arena, plan
     tried = [duel.scoring.scores]
     for scoring in other_scorings(match, pair):

@@ -23,17 +23,20 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, 
     # A verdict that is acceptable for both would serve at any n.
     opposed = ~(problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).any(axis=1)
     difficulty = opposed * -np.log(risks[owners]).sum(axis=1) / arena.balancer.distances
-    digits = 0 if scheme.whole_n else math.floor(math.log10(n)) - 4
-    unit = 10.0**digits
     for at in np.argsort(-difficulty)[:_DUELS_TRIED]:
         if opposed[at] and (pair := _members(arena, int(at), pairs[at])) is not None:
             floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]))
-            if floor.excess(max(least, unit)) > 0:
-                ticks = first_passing(
-                    lambda ticks, floor=floor: floor.excess(ticks * unit), 0.97 * n / unit, 1.5
-                )  # type: ignore[misc]
-                least = ticks if scheme.whole_n else max(least, float(f"{ticks - 1}e{digits}"))
+            if least < n / 50 or floor.excess(least) > 0:
+                least = max(least, _search(floor, n))
     return least
+
+
+def _search(floor: Floor, n: float) -> float:
+    """The best test only improves with n, so an n that is ruled out rules out all smaller ones."""
+    guess = min(n, floor.normal_limit) or n
+    digits = 0 if floor.scheme.whole_n else math.floor(math.log10(guess)) - 3
+    ticks = first_passing(lambda ticks: floor.excess(ticks * 10.0**digits), guess / 10.0**digits, 1.5)
+    return ticks if floor.scheme.whole_n else float(f"{ticks - 1}e{digits}")
 
 
 def _members(arena: Arena, at: int, known: tuple[Floats, Floats] | None) -> tuple[Floats, Floats] | None:

@@ -71,7 +71,9 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
             if excess(int(candidate)) <= 0:
                 return plan_at(int(candidate))
     reach = min(2 * tooth + 1, ticks / 4 + 1)
-    probes = np.unique(np.ceil(np.linspace(0, reach, 25 if len(duels) == 1 else 7 if few else 3)))[:0:-1]
+    probes = np.unique(
+        np.ceil(np.linspace(0, reach, (25 if reach < 25 else 13) if len(duels) == 1 else 7 if few else 3))
+    )[:0:-1]
     for _ in range(4):
         lower = (ticks - int(back) for back in probes if max(1, slack * ticks) < back < ticks)
         if (better := next((n for n in lower if excess(n) <= 0), None)) is None:
@@ -89,16 +91,21 @@ def _staircase(duel: Duel, log_budgets: Floats, plan: Plan, ticks: int, tooth: f
     last = duel.own_thresholds(plan.thresholds)[rising][0]
     depth = min(3 * abs(down.envelope.mean) * tooth * unit + 3, _MOST_CANDIDATES)
     counts = np.arange(max(math.floor(last - depth), 1), last + 1, dtype=np.float64)
-    low, high = (
-        np.full(len(counts), max(math.floor(ticks - 8 * tooth - 8), 0.0)),
-        np.full(len(counts), float(ticks)),
-    )
-    while (wide := high - low > 1).any():
-        middle = np.floor((low[wide] + high[wide]) / 2)
-        passes = (
-            down.envelope.log_tails(middle * unit, 1 - counts[wide])[1]
-            <= log_budgets[duel.pieces[1 - rising]]
-        )
-        low[wide], high[wide] = np.where(passes, low[wide], middle), np.where(passes, middle, high[wide])
+    law, budget = down.envelope, log_budgets[duel.pieces[1 - rising]]
+
+    def least_n(counts: Floats, low: Floats, high: Floats) -> Floats:
+        while (wide := high - low > 1).any():
+            middle = np.floor((low[wide] + high[wide]) / 2)
+            passes = law.log_tails(middle * unit, 1 - counts[wide])[1] <= budget
+            low[wide], high[wide] = np.where(passes, low[wide], middle), np.where(passes, middle, high[wide])
+        return high
+
+    # Among very many thresholds that n is nearly linear, so a few give a close bracket for the rest.
+    few = counts if len(counts) <= 64 else np.unique(np.rint(np.linspace(counts[0], last, 64)))
+    start = max(math.floor(ticks - 8 * tooth - 8), 0.0)
+    high = least_n(few, np.full(len(few), start), np.full(len(few), float(ticks)))
+    if len(few) < len(counts):
+        guess = np.rint(np.interp(counts, few, high))
+        high = least_n(counts, np.maximum(guess - 2, 0.0), guess + 2)
     both = up.envelope.log_tails(high * unit, counts)[1] <= log_budgets[duel.pieces[rising]]
     return np.r_[np.unique(high[both])[:5], ticks]

@@ -95,9 +95,26 @@ class PolytopeRegion(Region):
         limits, equal = np.r_[self.limits, own.limits], np.r_[self.is_equality, own.is_equality]
         return LinearForm(self.lower, self.upper, rows, limits, equal)
 
+    def relaxed(self, direction: Floats, labels: Ints) -> Floats | None:
+        """The vertices of a set around the pooled region, which is as tight along a direction of the pools.
+
+        It keeps one constraint: the sum of the rows, weighted by their multipliers.
+        """
+        if not self.box.sums_to_one or len(direction) > 250:
+            return None
+        multipliers = self._solver.maximise(direction[labels]).multipliers[-len(self.limits) :]
+        prices = np.empty(len(multipliers))
+        prices[self.is_equality.argsort(kind="stable")] = multipliers
+        prices = np.where(self.is_equality, prices, np.maximum(prices, 0.0))
+        slack = (
+            (len(prices) + 4) * EPS * (np.abs(prices) @ abs(self.rows) + np.abs(prices) @ np.abs(self.limits))
+        )
+        row = np.full(len(direction), np.inf)
+        np.minimum.at(row, labels, prices @ self.rows - prices @ self.limits - slack)
+        return _cut_simplex(row[None], most=20_000)
+
     @cached_property
     def vertices(self) -> Floats | None:
-        """By double description: the simplex is cut by one constraint after another."""
         if not self.box.sums_to_one or self.size > 100 or len(self.limits) > 200:
             return None
         own = _dense(self.rows) - self.limits[:, None]  # on the simplex, a·x ≤ b is (a − b)·x ≤ 0
@@ -106,18 +123,24 @@ class PolytopeRegion(Region):
             (self.lower[:, None] - unit)[self.lower > 0],
             (unit - self.upper[:, None])[self.upper < 1],
         )
-        points, tight = unit, 1 - unit
-        for row in np.vstack([floors, own, -own[self.is_equality], caps]):
-            excess = points @ row
-            excess[np.abs(excess) <= 16 * EPS * (points @ np.abs(row))] = 0.0
-            inside, outside = np.flatnonzero(excess < 0), np.flatnonzero(excess > 0)
-            # The ends of an edge share at least this many tight constraints.
-            near, far = np.nonzero(tight[inside] @ tight[outside].T >= self.size - 2)
-            near, far, kept = inside[near], outside[far], excess <= 0
-            if not 0 < len(near) + kept.sum() <= _MOST_VERTICES:
-                return None
-            crossings = excess[far, None] * points[near] - excess[near, None] * points[far]
-            points = np.vstack([points[kept], crossings / crossings.sum(axis=1, keepdims=True)])
-            on_row = np.r_[excess[kept] == 0, np.ones(len(near))]
-            tight = np.column_stack([np.vstack([tight[kept], tight[near] * tight[far]]), on_row])
-        return points
+        return _cut_simplex(np.vstack([floors, own, -own[self.is_equality], caps]), most=_MOST_VERTICES)
+
+
+def _cut_simplex(rows: Floats, most: int) -> Floats | None:
+    """The vertices of the distributions with rows·x ≤ 0, by double description: one cut after another."""
+    size = rows.shape[1]
+    points, tight = np.eye(size), 1 - np.eye(size)
+    for row in rows:
+        excess = points @ row
+        excess[np.abs(excess) <= 16 * EPS * (points @ np.abs(row))] = 0.0
+        inside, outside = np.flatnonzero(excess < 0), np.flatnonzero(excess > 0)
+        # The ends of an edge share at least this many tight constraints.
+        near, far = np.nonzero(tight[inside] @ tight[outside].T >= size - 2)
+        near, far, kept = inside[near], outside[far], excess <= 0
+        if not 0 < len(near) + kept.sum() <= most:
+            return None
+        crossings = excess[far, None] * points[near] - excess[near, None] * points[far]
+        points = np.vstack([points[kept], crossings / crossings.sum(axis=1, keepdims=True)])
+        on_row = np.r_[excess[kept] == 0, np.ones(len(near))]
+        tight = np.column_stack([np.vstack([tight[kept], tight[near] * tight[far]]), on_row])
+    return points

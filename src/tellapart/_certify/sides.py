@@ -28,11 +28,14 @@ TILTS = 2.0 ** np.concatenate([-_OCTAVES[::-1], np.arange(-8, 9) / 8, _OCTAVES])
 class Side:
     """The exponential bound: Pr(score ≥ t) ≤ exp(n·log_moment − tilt·t), at the best of some tilts.
 
-    `miss` is the chance that a training sample gave a region that misses the truth.
+    `miss` is the chance that a training sample gave a region that misses the truth. For an estimated side,
+    `wander` is a variance that averaging does not remove, and `longest` the largest n that it can speak for.
     """
 
     basis: Basis = "proved"
     miss = 0.0
+    wander = 0.0
+    longest = math.inf
 
     def __init__(self, tilts: Floats, log_moments: Floats) -> None:
         self.tilts, self.log_moments = tilts, log_moments

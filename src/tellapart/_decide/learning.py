@@ -1,6 +1,7 @@
 """What training samples add to a design: how much risk they get, and what to say when they are too short."""
 
 import math
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -10,6 +11,7 @@ from tellapart._base.normal import normal_quantile
 from tellapart._base.text import listing, quoted
 from tellapart._decide.duel import Duel
 from tellapart._decide.problem import Piece, Problem
+from tellapart._decide.thresholds import Balancer
 from tellapart._sets.base import Binding, Both
 
 _SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
@@ -50,10 +52,13 @@ def refuse_alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapErro
 def check_separated(problem: Problem, duel: Duel) -> None:
     """Refuse a duel whose sides the training samples do not hold apart, and say what would."""
     pieces = [problem.pieces[at] for at in duel.pieces]
-    drifts = sum(math.sqrt(getattr(side, "drift", 0.0)) for side in duel.sides)
-    wander = drifts * normal_quantile(min(float(problem.risks.min()) / 4, 0.1))
+    wander = sum(math.sqrt(side.wander) for side in duel.sides) * normal_quantile(
+        min(problem.risks.min(), 0.2)
+    )
     if duel.distance > 0 and duel.gap > wander:
-        return
+        longest = min(*(side.longest for side in duel.sides), 1e12)
+        if not any(side.basis == "estimated" for side in duel.sides) or _can_meet(problem, duel, longest):
+            return
     scores = np.nan_to_num(duel.scoring.scores, posinf=0.0, neginf=0.0)
     box = Binding(problem.scheme).box
     gaps = []
@@ -85,6 +90,18 @@ def check_separated(problem: Problem, duel: Duel) -> None:
         f"{cause} {_names(problem, pieces)} with this risk. {'About' if seen == gaps[0] else 'At least'} "
         f"{factor:,.0f} times as much training is needed ({needed}; an estimate), if they differ as the samples suggest."
     )
+
+
+def _can_meet(problem: Problem, duel: Duel, n: float) -> bool:
+    """An estimated risk has a level below which no n takes it."""
+    owners = [problem.pieces[at].owner for at in duel.pieces]
+    degrees = np.bincount(np.ravel(problem.rivals))[list(duel.pieces)]
+    balancer = Balancer(
+        [replace(duel, pieces=(0, 1))],
+        problem.risks[owners] / degrees - [side.miss for side in duel.sides],
+        published=False,
+    )
+    return balancer.log_ratio(balancer.balance(max(1, int(min(n, 1e4 / duel.distance + 1e4))))) <= 0
 
 
 def _is_plain(piece: Piece) -> bool:

@@ -15,11 +15,14 @@ from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.spread import Spread
 from tellapart._training.means import chi_square_ball, half_space
 from tellapart._training.sample import Sample
-from tellapart._training.series import Series
+from tellapart._training.series import SIGNIFICANCE, Series
 
 FEWEST_ROWS = 20
 # Of a side's chance of a miss, the share that goes to the mean when the variance needs a bound too.
 MEAN_SHARE = 0.8
+# How many standard errors are added to a mean that can only be estimated.
+CAUTION = 1.645
+_MOST_ROWS_SCREENED = 200_000
 
 
 def window_means(values: Floats, n: int) -> Floats:
@@ -53,7 +56,7 @@ class RowSample(Sample):
             )
         self.scheme, self.rows, self.size, self.split = scheme, rows, len(rows), scheme.size > 1
         # Half, unless much less already fits a covariance well.
-        first = max(len(rows) // 4, min(len(rows) // 2, 200 * scheme.size))
+        first = max(len(rows) // 6, min(len(rows) // 2, 300 * scheme.size))
         self.first, self.held = (rows[:first], rows[first:]) if self.split else (rows, rows)
         self.pilot, self.held_size = self.first.mean(axis=0), len(self.held)
 
@@ -64,19 +67,34 @@ class RowSample(Sample):
     def pilot_error(self) -> Floats:
         return np.asarray(self.first.std(axis=0) / math.sqrt(len(self.first)))
 
+    @cached_property
+    def _channels(self) -> list[Series]:
+        return [Series(column) for column in self.rows[-_MOST_ROWS_SCREENED:].T]
+
+    @cached_property
+    def channel_wander(self) -> Floats:
+        """Each channel's own, unless a series of pure noise might show it among so many channels."""
+        least = SIGNIFICANCE / len(self._channels)
+        return np.array([series.wander * (series.independence < least) for series in self._channels])
+
+    def wander_of(self, weights: Floats) -> float:
+        """Channels that wander may cancel in the training rows and not later, so each counts on its own too."""
+        return max(Series(self.held @ weights).wander, float(weights**2 @ self.channel_wander))
+
     def contradicts_model(self, weights: Floats) -> bool:
         series = Series(self.held @ weights)
-        known = self.scheme.covariance is not None
-        too_wide = known and series.exceeds(self.scheme.variance(weights, weights))
-        return too_wide or not (series.is_independent and series.is_normal)
+        too_wide = self.scheme.covariance is not None and series.exceeds(
+            self.scheme.variance(weights, weights)
+        )
+        correlated = min(channel.independence for channel in self._channels) < SIGNIFICANCE / len(weights) / 2
+        return too_wide or correlated or not (series.is_independent and series.is_normal)
 
     def mean_bound(self, weights: Floats, miss: float) -> float:
         series = Series(self.held @ weights)
-        miss /= 1 if self.split else 2  # without a split, the rows chose the score's sign
         if self.contradicts_model(weights):
-            # How far the score moved since the first stretch, it may move again, either way.
-            moved = abs(series.mean - float(self.pilot @ weights)) if not series.is_independent else 0.0
-            return series.mean + max(series.cautious_margin(MEAN_SHARE * miss), 2 * moved)
+            # A level that wanders may go as far again as it has gone.
+            return series.mean + CAUTION * series.mean_error + 2 * math.sqrt(self.wander_of(weights))
+        miss /= 1 if self.split else 2  # without a split, the rows chose the score's sign
         if self.scheme.covariance is None:
             return series.mean + series.mean_margin(MEAN_SHARE * miss)
         return series.mean + normal_quantile(miss) * math.sqrt(
@@ -100,14 +118,16 @@ class RowSample(Sample):
     def _slow(self) -> list[Series]:
         """The channels, raw and whitened, whose rows are not independent."""
         standard = (self.rows - self.rows.mean(axis=0)) / np.sqrt(self.spread.variances)
-        every = map(Series, np.hstack([standard, self._white])[-100_000:].T)
+        every = map(Series, np.hstack([standard, self._white])[-_MOST_ROWS_SCREENED:].T)
         return [series for series in every if not series.is_independent]
 
     def inflation(self, n: float) -> float:
         size, length = self.scheme.size, len(self.rows)
         freedom = max(length - size, 3)
         estimated = size * fdtri(size, freedom, 0.999) * max(length / freedom, 1.0) / chdtri(size, 0.001)
-        found = float(estimated) * max([1.0, *(series.per_term(n) for series in self._slow)])
+        found = float(estimated) * max(
+            [1.0, *(series.per_term(n) + n * series.wander for series in self._slow)]
+        )
         if n <= length / 2:  # no stretch of the training rows themselves should look unusual
             stretches = (window_means(self._white, int(n)) ** 2).sum(axis=1) * n
             found = max(found, float(np.quantile(stretches, 0.998) / chdtri(size, 0.003)))
@@ -133,10 +153,12 @@ def pooled_covariance(samples: list[RowSample]) -> Floats:
         rows = sum(len(sample.first) for sample in samples)
         return shrunk_covariance(deviations * math.sqrt(len(deviations) / len(parts)), rows / n, scale)
 
-    single = over(1)
+    # Steer the scores away from channels that wander. Rows that fit the model have none.
+    wander = np.diag(np.sum([sample.channel_wander for sample in samples], axis=0))
+    single = over(1) + wander
     gaps = np.array([a.pilot - b.pilot for at, a in enumerate(samples[:20]) for b in samples[:at]]).reshape(
         -1, size
     )
     nearest = (gaps * np.linalg.solve(single, gaps.T).T).sum(axis=1).min(initial=np.inf)
     stretch = int(min(30 / (nearest + 1e-12), min(len(sample.first) for sample in samples) / (20 * size)))
-    return over(stretch) if stretch > 1 else single
+    return over(stretch) + stretch * wander if stretch > 1 else single

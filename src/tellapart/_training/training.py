@@ -113,7 +113,8 @@ class Training:
             dispersion = max([1.0, *(sample.dispersion(scoring.tilt * scores) for sample in counted)])
             if dispersion > 1:
                 side = DispersedSide(side, dispersion, whole_n=scheme.whole_n)
-        side.miss = miss * len(own)
+        # An estimate from rows allows for its own error in the tail.
+        side.miss = miss * len(own) * (side.basis == "proved" or not rows)
         return side
 
     def restore(self, saved: Mapping[str, Any]) -> Learned:

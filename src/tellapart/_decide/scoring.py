@@ -8,6 +8,8 @@ import numpy as np
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, SolverError
 from tellapart._certify.scores import Scoring, deviation_of, integer_scores, middle_of, proved_distances
+from tellapart._regions.box import BoxRegion
+from tellapart._regions.combined import intersect
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import brief
@@ -17,6 +19,8 @@ from tellapart._solve.pair import Pair, solve_pair
 
 # The share of the distance that rounding may lose. Training bounds fewer levels better.
 FINE, COARSE = 0.002, 0.025
+# A user's whole-number scores are rounded anew if they spread further than this.
+_LARGEST_KEPT = 750
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,18 +85,53 @@ def _users_scoring(match: Match, pair: Pair, given: Floats) -> Scoring | None:
     if (wrong := np.isinf(weights) & ((first.allowed & second.allowed) | (scheme.least < 0))).any():
         name = scheme.names[wrong.argmax()]
         raise InputError(f"The detector's weight for {name!r} is infinite, though both hypotheses allow it.")
-    tilt, distance = best_tilt(match, pair, weights)
-    finite = np.where(np.isfinite(weights), weights, 0.0)
+    middle, finite = middle_of(scheme, pair.first, pair.second), np.isfinite(weights)
+    # Neither a positive factor nor, for probabilities, a shift changes the test; both can spoil the arithmetic.
+    shift = weights[np.where(finite, middle, -1.0).argmax()] if scheme.sums_to_one and finite.any() else 0.0
+    size = float(np.abs(weights / 2 - shift / 2)[finite].max(initial=0.0)) or 1.0
+    shape = (weights / 2 - shift / 2) / size
+    tilt, distance = best_tilt(match, pair, shape)
     if not distance > 0:
-        low, high = first.farthest(-finite), second.farthest(finite)
-        raise InputError(
-            f"The detector does not separate {match.subjects[0]} from {match.subjects[1]}: its mean score at "
-            f"{brief(low)}, in the first, is {finite @ low:.4g}, and at {brief(high)}, in the second, it is "
-            f"{finite @ high:.4g}. It must be higher all over the first"
-            + (", and both sets are unbounded along it." if finite @ low > finite @ high else ".")
-        )
-    if scheme.least < 0 or (np.array_equal(finite, np.rint(finite)) and np.abs(finite).max() <= 750):
-        return Scoring(
-            weights, tilt, deviation_of(scheme, weights, middle_of(scheme, pair.first, pair.second))
-        )
-    return scoring_of(match, pair, tilt * weights, distance, FINE / 10)
+        raise InputError(_why_not_separated(match, np.where(finite, weights, 0.0)))
+    own_tilt = tilt / size / 2
+    if scheme.least < 0 and 1e-50 < size < 1e50:
+        return Scoring(weights, own_tilt, deviation_of(scheme, weights, middle))
+    if scheme.least == 0 and np.array_equal(weights, np.rint(weights)) and size <= _LARGEST_KEPT / 2:
+        # A table of whole numbers stays as it is written, unless it lies far to one side of 0.
+        kept = weights if own_tilt * abs(shift) <= 2 and abs(shift) <= _LARGEST_KEPT else weights - shift
+        return Scoring(kept, own_tilt, deviation_of(scheme, kept, middle))
+    return scoring_of(match, pair, tilt * shape, distance, FINE / 10)
+
+
+def _why_not_separated(match: Match, weights: Floats) -> str:
+    (first, second), (one, other) = match.regions, match.subjects
+    shape = weights / (np.abs(weights).max() or 1.0)
+    low, high = _extreme(first, -shape, 1.0), _extreme(second, shape, 1.0)
+    # In an unbounded set, the members that spoil the detector may lie far out.
+    for reach in 10.0 ** np.arange(1, 13):
+        if shape @ low <= shape @ high:
+            break
+        low, high = _extreme(first, -shape, reach), _extreme(second, shape, reach)
+    means = (
+        f"its mean score is {weights @ low:.4g} at {_shown(match.scheme, low)}, in the first, "
+        f"and {weights @ high:.4g} at {_shown(match.scheme, high)}, in the second"
+    )
+    if shape @ (low - high) > 1e-7 * np.abs(shape) @ (np.abs(low) + np.abs(high)):
+        return f"The detector could not be proved to separate {one} from {other}, though {means}."
+    return (
+        f"The detector does not separate {one} from {other}: {means}, but must be higher all over the first."
+    )
+
+
+def _extreme(region: Region, direction: Floats, reach: float) -> Floats:
+    """A member far along a direction: if there is no farthest, within `reach` times a member's own size."""
+    if np.isinf(region.support(direction[None])[0]):
+        span = reach * (np.abs(region.member).max() or 1.0)
+        region = intersect(region, BoxRegion(region.member - span, region.member + span))
+    member = region.farthest(direction)
+    return np.where(np.abs(member) > 1e-9 * np.abs(member).max(), member, 0.0)  # a solver's zero is not exact
+
+
+def _shown(scheme: Scheme, member: Floats) -> str:
+    named = not scheme.names.numbered and scheme.size <= 12
+    return brief(dict(zip(scheme.names, member, strict=True)) if named else member)

@@ -9,6 +9,7 @@ import numpy as np
 from tellapart._analysis.curve import ErrorCurve, error_curve
 from tellapart._base.errors import InputError, import_extra
 from tellapart._base.text import shown
+from tellapart.plots._canvas import axes_for, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +34,7 @@ def plot_curves(
     names = [curve.label for curve in listed] if labels is None else list(labels)
     if len(names) != len(listed):
         raise InputError(f"Give one label for each of the {len(listed)} curves, not {len(names)}.")
-    axes: Axes = ax or import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+    axes = axes_for(ax)
     axes.set_yscale("log")
     entries = [
         (
@@ -49,14 +50,11 @@ def plot_curves(
         entries.append((hollow, "estimated, with 95% interval"))
     if not all(point.reliable for curve in listed for point in curve.points):
         entries.append((line([], [], color="black", marker="x", linestyle=""), "weights too uneven to trust"))
-    legend = axes.legend(*zip(*entries, strict=True), fontsize="small")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    legend(axes, entries)
     if not any(curve.worst.any() for curve in listed):
         axes.set_ylim(1e-6, 1)
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.0))
     axes.set(xlabel="sample size n", ylabel="worst error probability")
-    axes.grid(alpha=0.25)
     return axes
 
 

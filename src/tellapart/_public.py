@@ -1,6 +1,8 @@
 """The public names, for type checkers and editors. At run time `tellapart` loads each on first use."""
 
 from tellapart._analysis.chernoff import chernoff_information as chernoff_information
+from tellapart._analysis.curve import ErrorCurve as ErrorCurve
+from tellapart._analysis.curve import error_curve as error_curve
 from tellapart._analysis.exponent import Exponent as Exponent
 from tellapart._analysis.exponent import error_exponent as error_exponent
 from tellapart._analysis.probability import ErrorProbability as ErrorProbability

@@ -44,7 +44,7 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
     duels = balancer.duels
     needs = (
         -balancer.log_budgets[balancer.ends].mean(axis=1)
-        + np.log(np.bincount(balancer.ends.ravel())).mean() / 2
+        + np.log(np.bincount(balancer.ends.ravel())[balancer.ends]).mean() / 2
     )
     guess = float((needs / balancer.distances).max()) * (1.0 if balancer.published else 0.47)
     digits = 0 if whole_n else math.floor(math.log10(guess)) - (9 if balancer.published else 4)

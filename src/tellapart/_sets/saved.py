@@ -48,7 +48,7 @@ def saved_form(value: Any, size: int, samples: dict[int, int]) -> Any:
         value = value.compiled(size) if isinstance(value, Convex) else value
         size = np.shape(value.matrix)[1] if isinstance(value, Image) else size
         given = {f.name: saved_form(getattr(value, f.name), size, samples) for f in fields(value)}
-        return {"set": type(value).__name__, **given}
+        return {"kind": type(value).__name__, **given}
     if isinstance(value, Scheme):
         return {"scheme": value.as_saved()}
     if hasattr(value, "tocoo"):
@@ -70,9 +70,9 @@ def restore_form(saved: Any, samples: list[Learned]) -> Any:
         return [restore_form(entry, samples) for entry in saved]
     if not isinstance(saved, dict):
         return float(saved) if saved in ("inf", "-inf") else saved
-    if "set" in saved:
-        given = {name: restore_form(value, samples) for name, value in saved.items() if name != "set"}
-        return Either(tuple(given["parts"])) if saved["set"] == "Either" else _KINDS[saved["set"]](**given)
+    if "kind" in saved:
+        given = {name: restore_form(value, samples) for name, value in saved.items() if name != "kind"}
+        return Either(tuple(given["parts"])) if saved["kind"] == "Either" else _KINDS[saved["kind"]](**given)
     if "learned" in saved:
         return samples[saved["learned"]]
     if "constraints" in saved:

@@ -102,8 +102,9 @@ def _refuse(search: Search, subjects: tuple[str, str]) -> NoReturn:
             _ = region.member
     both = f"{capitalised(subjects[0])} and {subjects[1]}"
     shared = search.pair[0] if search.pair and search.distance == 0 else _shared(*regions)
-    if shared is None and search.pair and search.distance < 1e-13:
-        middle = (search.pair[0] + search.pair[1]) / 2
+    unbounded = all(np.isinf(region.upper - region.lower).any() for region in regions)
+    if shared is None and search.pair and search.distance < 1e-13 and not (unbounded and scheme.least == 0):
+        middle = (search.pair[0] + search.pair[1]) / 2  # sets that only touch leave a solver no room
         shared = middle if all(region.contains(middle, 1e-7) for region in regions) else None
     if shared is not None:
         named = (
@@ -112,7 +113,7 @@ def _refuse(search: Search, subjects: tuple[str, str]) -> NoReturn:
             else dict(zip(scheme.names, shared, strict=True))
         )
         raise OverlapError(f"{both} overlap: both allow {brief(named)}. Leave a gap between them.", shared)
-    if search.distance < 1e-13 or all(np.isinf(region.upper - region.lower).any() for region in regions):
+    if search.distance < 1e-13 or unbounded:
         raise OverlapError(
             f"{both} come too close for any sample to tell them apart: widen the gap, or bound them."
         )

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+from random_sets import CASES, cvxpy_distance, members, random_problem
+from scipy import sparse
+
+import tellapart as ta
+
+
+@pytest.mark.parametrize(("scheme_kind", "kind"), CASES)
+@pytest.mark.parametrize("size", [5, 60])
+def test_distance_agrees_with_cvxpy(scheme_kind, kind, size):
+    rng = np.random.default_rng([size, CASES.index((scheme_kind, kind))])
+    scheme, first, second = random_problem(rng, scheme_kind, kind, kind if size > 5 else None, size)
+    pair = ta.hardest_pair(scheme, first.set, second.set)
+    assert pair.distance == pytest.approx(cvxpy_distance(scheme, first, second), rel=2e-5)
+    assert pair.distance * (1 - 1e-6) <= pair.distance_lower <= pair.distance
+
+
+@pytest.mark.parametrize(("scheme_kind", "kind"), CASES)
+def test_no_member_beats_the_certificate(scheme_kind, kind):
+    rng = np.random.default_rng([1, CASES.index((scheme_kind, kind))])
+    scheme, *twins = random_problem(rng, scheme_kind, kind)
+    pair = ta.hardest_pair(scheme, twins[0].set, twins[1].set)
+    for twin, sign in zip(twins, (-1, 1), strict=True):
+        a = sign * pair.detector.weights
+        for member in members(rng, scheme, twin, a, count=2):
+            if scheme_kind == "gaussian":
+                covariance = scheme.covariance if scheme.covariance.ndim == 2 else np.diag(scheme.covariance)
+                moment = a @ member + a @ covariance @ a / 2
+            else:
+                moment = np.log(member @ np.exp(a)) if scheme_kind == "discrete" else member @ np.expm1(a)
+            assert moment + sign * pair.detector.offset <= -pair.distance_lower + 1e-6
+
+
+def test_padding_with_zeros_changes_nothing():
+    tests = []
+    for pad in (0, 50):
+        sets = ta.Point([0.7, 0.3] + [0] * pad), ta.Point([0.4, 0.6] + [0] * pad)
+        assert np.exp(-ta.hardest_pair(ta.Discrete(2 + pad), *sets).distance) == pytest.approx(0.9534143)
+        tests.append(ta.design(ta.Discrete(2 + pad), dict(enumerate(sets))))
+    assert tests[0].n == tests[1].n
+    assert tests[0].guarantee().risk == pytest.approx(tests[1].guarantee().risk)
+    rows = np.array([[k, 20 - k] for k in range(21)])
+    assert (
+        tests[0].decide_many(rows).hypothesis
+        == tests[1].decide_many(np.pad(rows, ((0, 0), (0, 50)))).hypothesis
+    ).all()
+
+
+@pytest.mark.parametrize(
+    "sets",
+    [
+        (ta.Box(upper=[0.3, 1, 0]), ta.Box(lower=[0.6, 0, 0], upper=[1, 1, 0])),
+        (
+            ta.Constraints("x[0] <= 0.3", "x[2] == 0"),
+            ta.Constraints("x[0] >= 0.6", "x[0] + x[2] <= 1", "x[2] = 0"),
+        ),
+    ],
+)
+def test_a_symbol_that_both_rule_out(sets):
+    pair = ta.hardest_pair(ta.Discrete(3), *sets)
+    assert pair.first == pytest.approx([0.3, 0.7, 0], abs=1e-5)
+    assert pair.second == pytest.approx([0.6, 0.4, 0], abs=1e-5)
+    assert 0.9534143309 <= np.exp(-pair.distance_lower) <= 0.953415
+    decision = ta.design(ta.Discrete(3), dict(enumerate(sets))).decide(counts=[5, 5, 1])
+    assert decision.hypothesis is None and not decision.fits
+
+
+@pytest.mark.parametrize(
+    "sets",
+    [
+        (ta.Box(upper=[1e-9, 1, 1]), ta.Box(lower=[4e-9, 0, 0])),
+        (ta.Constraints("x0 + x1 <= 1e-9"), ta.Constraints("x0 + x1 >= 4e-9")),
+        (ta.Hull([[1e-9, 0, 1 - 1e-9], [0, 0, 1]]), ta.Hull([[4e-9, 0, 1 - 4e-9], [0.5, 0, 0.5]])),
+    ],
+)
+def test_tiny_probabilities_are_not_taken_for_zero(sets):
+    pair = ta.hardest_pair(ta.Discrete(3), *sets)
+    assert pair.distance == pytest.approx(5e-10, rel=1e-4)
+    assert pair.distance_lower == pytest.approx(5e-10, rel=1e-4)
+    assert 2e9 < ta.design(ta.Discrete(3), dict(enumerate(sets))).n < 4e9
+
+
+@pytest.mark.parametrize(
+    ("scheme", "first", "second", "shared"),
+    [
+        (ta.Discrete(2), ta.Box(upper=[0.5, 1]), ta.Box(lower=[0.5, 0]), [0.5, 0.5]),
+        (ta.Discrete(3), ta.Constraints("x0 >= x1", "x2 = 0.2"), ta.Constraints("x1 >= x0"), [0.4, 0.4, 0.2]),
+        (ta.Gaussian(2, covariance=1), ta.Ellipsoid([0, 0], 1), ta.Ellipsoid([2, 0], 1), [1, 0]),
+        (ta.Discrete(2), ta.KLBall([0.5, 0.5], 0.1), ta.Point([0.6, 0.4]), [0.6, 0.4]),
+        (ta.Poisson(2), ta.Constraints("x0 - x1 >= 1"), ta.Constraints("x0 - x1 <= 0"), None),
+    ],
+)
+def test_overlap_carries_a_shared_parameter(scheme, first, second, shared):
+    with pytest.raises(ta.OverlapError, match=r'"a".*"b"') as caught:
+        ta.design(scheme, {"a": first, "b": second})
+    assert (
+        caught.value.shared is None
+        if shared is None
+        else caught.value.shared == pytest.approx(shared, abs=1e-3)
+    )
+
+
+def test_unbounded_sets():
+    # Two parallel half-planes, 1/√2 apart.
+    halves = ta.Constraints("x0 + x1 <= 0"), ta.Constraints("x0 + x1 >= 1")
+    assert ta.hardest_pair(ta.Gaussian(3, covariance=1), *halves).distance_lower == pytest.approx(1 / 16)
+    # A nuisance of any size along (1, 1) leaves only the part of the gap across it.
+    lines = [ta.Image([[1], [1]], ta.Box(), offset=offset) for offset in ([0, 0], [1, 0])]
+    assert ta.hardest_pair(ta.Gaussian(2, covariance=1), *lines).distance_lower == pytest.approx(1 / 16)
+    cones = ta.Constraints("x0 >= 2*x1", "x1 >= 1"), ta.Constraints("x0 <= x1")
+    expected = (2 + 1) / 2 - (np.sqrt(2) + 1) ** 2 / 4
+    pair = ta.hardest_pair(ta.Poisson(2), *cones)
+    assert pair.distance_lower == pytest.approx(expected, rel=1e-5)
+    assert ta.design(ta.Poisson(2), dict(enumerate(cones))).n < np.log(20) / expected
+
+
+def test_sparse_polytopes_match_dense_ones():
+    rows = np.array([[0.0, 1, 2, 3], [0, 0, 1, 0]])
+    found = [
+        ta.hardest_pair(
+            ta.Discrete(4), ta.Polytope(form(rows), [1, 0.2]), ta.Polytope(form(-rows[:1]), [-1.5])
+        ).distance
+        for form in (np.array, sparse.csr_matrix, sparse.coo_array)
+    ]
+    assert found == pytest.approx([found[0]] * 3)
+
+
+def test_semidefinite_and_power_constraints():
+    import cvxpy as cp
+
+    # [[1, x0], [x0, 1]] is semidefinite when |x0| ≤ 1.
+    band = ta.Convex(lambda x: [cp.bmat([[1, x[0]], [x[0], 1]]) >> 0, cp.PowCone3D(x[0] + 5, 1.0, x[1], 0.3)])
+    assert ta.hardest_pair(
+        ta.Gaussian(2, covariance=1), band, ta.Point([3, 0])
+    ).distance_lower == pytest.approx(0.5, rel=1e-6)

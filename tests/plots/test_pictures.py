@@ -58,6 +58,13 @@ def test_a_simulated_characteristic_says_so_and_is_near_the_truth(designed, ax):
     assert "(estimated)" in ax.get_ylabel()
 
 
+def test_a_characteristic_is_not_called_exact_when_the_training_contradicts_the_model(ax):
+    rng = np.random.default_rng(0)
+    rows = {rate: rng.poisson(rate * rng.gamma(10, 0.1, (2000, 1))) for rate in (50, 100)}
+    test = ta.design(ta.Poisson(1), {rate: ta.Learned(counts=each, n=1) for rate, each in rows.items()})
+    assert "as if the scheme's model held" in P.plot_characteristic(test, ax=ax).get_ylabel()
+
+
 @pytest.mark.parametrize("loaded", [False, True])
 def test_the_pair_is_the_nearest_corners(designed, ax, tmp_path, loaded):
     test = designed("parts")

@@ -113,6 +113,8 @@ class Describer:
         values = as_vector(given, self.scheme.names, "A vector", missing=self.scheme.unnamed)
         if len(values) <= _MOST_LINES:
             return "; ".join(f"{self._name(at)} = {self._value(v)}" for at, v in enumerate(values))
+        if values.min() == values.max():
+            return f"{self._value(values[0])} in every {self.scheme.entry}"
         return (
             f"{len(values):,} values from {self._value(values.min())} to {self._value(values.max())}, "
             f"the largest at {self._name(values.argmax())} (the saved test lists them)"

@@ -63,6 +63,8 @@ def plot_characteristic(
     if edges := [axes.axvline(place, color=GREY, linestyle=":") for place in x[np.isin(shares, marks)]]:
         entries.append((edges[0], "hardest pair" + " (estimated)" * rivals.learned))
     axes.set_ylim(-0.02, 1.02)
+    if test._arena.basis != "proved":  # the curve is the model's, which the training did not bear out
+        basis = "estimated,\nas if the scheme's model held"
     label(axes, along, f"chance at n = {amount(size)} ({basis})")
     legend(axes, entries, loc="center left")
     return axes
@@ -103,9 +105,7 @@ def _chances(test: Test, line: Floats, n: float) -> tuple[Floats, str]:
     scheme = arena.problem.working_scheme
     if len(arena.owners) == 2 and (scheme.least < 0 or arena.duels[0].step):
         found = [test.verdict_probabilities(parameter, n=n) for parameter in line]
-        # Exact under the scheme's model, which the training may have contradicted.
-        basis = found[0].basis if arena.basis == "proved" else "estimated"
-        return np.array([list(each.values()) for each in found]), basis
+        return np.array([list(each.values()) for each in found]), found[0].basis
     draws = int(np.clip(_NUMBERS // (scheme.size + len(arena.duels)), _FEWEST_DRAWS, _DRAWS))
     rng, rows = np.random.default_rng(0), []
     for parameter in line:

@@ -70,6 +70,8 @@ def _data_text(test: Test) -> str:
     text = f"Each observation is a row of readings in {entries}."
     if (covariance := getattr(scheme, "covariance", None)) is None:
         return f"{text} Their covariance is estimated from the training rows."
+    if covariance.ndim == 1 and covariance.min() == covariance.max():
+        return f"{text} Each reading has a variance of {amount(covariance[0])}."
     return f"{text} Their {'covariance is' if covariance.ndim > 1 else 'variances are'} {brief(covariance)}."
 
 
@@ -91,7 +93,7 @@ def _guarantee(test: Test) -> Iterator[str]:
     )
     yield element(
         "p",
-        f"This is for {test.scheme.describe_n(test.n)}, and all of each set. Bound: {guarantee.method}.",
+        f"This is for {test.scheme.describe_n(test.n)}, anywhere in each set. Bound: {guarantee.method}.",
     )
     yield element("h2", "Assumptions")
     yield from (element("p", line) for line in assumptions(test))

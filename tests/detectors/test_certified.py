@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 from detectors.oracles import LOSS, separated_problem, worst_mean
+from detectors.sizes import sizes_of
 from random_sets import members
 from scipy.stats import multinomial, norm, poisson
 
 import tellapart as ta
-from benchmarks.detector_sizes import sizes_of
 
 RATINGS = ta.Discrete(5)
 LOW, HIGH = ta.Polytope([[0, 1, 2, 3, 4]], [1.8]), ta.Polytope([[0, -1, -2, -3, -4]], [-2.3])
@@ -120,4 +120,4 @@ def test_infinite_weights_need_a_symbol_that_one_side_rules_out():
 def test_no_loss_beats_the_default_on_the_reference_cases(reference, risk):
     for case in reference("sample-sizes"):
         sizes = sizes_of(case, risk)
-        assert sizes["default"] <= min(filter(None, (sizes[loss] for loss in LOSS))), (case["name"], sizes)
+        assert sizes["default"] <= min(sizes[loss] for loss in LOSS), (case["name"], sizes)

@@ -110,3 +110,17 @@ def test_the_hinge_gives_separable_rows_the_widest_margin():
 def test_bad_input(X, y, options, message):
     with pytest.raises(ta.InputError, match=message):
         ta.fit_detector(X, y, **options)
+
+
+def test_a_long_sample_with_a_rare_feature():
+    X, y = sample(9, 9000)
+    rare = np.zeros(len(y))
+    rare[
+        [at for label in (1, -1) for at in np.flatnonzero((y == label) & (np.arange(len(y)) % 4 == 1))[:2]]
+    ] = 1
+    X = np.column_stack([X, rare])
+    theirs = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(X, y)
+    assert ta.fit_detector(X, y).weights == pytest.approx(theirs.coef_[0], abs=1e-4)
+    X[y < 0, -1] = 0
+    with pytest.raises(ta.InputError, match="separates"):
+        ta.fit_detector(X, y)

@@ -147,3 +147,14 @@ def test_an_overlap_is_refused(loss, second):
 def test_bad_input(scheme, first, options, message):
     with pytest.raises(ta.InputError, match=message):
         ta.minimax_detector(scheme, first, ta.Point([0.2, 0.3, 0.5]), **options)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "squared"])
+def test_hulls_of_many_symbols_agree_with_the_same_sets_as_images(loss):
+    points = np.random.default_rng(0).dirichlet(np.full(150, 2.0), (2, 4))
+    hulls = [ta.Hull(side) for side in points]
+    images = [ta.Image(side.T, ta.Convex(lambda z: [z >= 0, cp.sum(z) == 1])) for side in points]
+    found, other = (ta.minimax_detector(ta.Discrete(150), *sets, loss=loss) for sets in (hulls, images))
+    assert found.loss_value == pytest.approx(other.loss_value, abs=1e-6)
+    worst = max((points[0] @ LOSS[loss](-found.weights)).max(), (points[1] @ LOSS[loss](found.weights)).max())
+    assert worst <= found.loss_value <= worst + 1e-12

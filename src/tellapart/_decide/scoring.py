@@ -38,7 +38,9 @@ class Match:
 def choose_scores(match: Match) -> tuple[Pair, Scoring]:
     pair = solve_pair(match.scheme, *match.regions, match.subjects)
     if match.weights is None:
-        scoring = scoring_of(match, pair, pair.detector.weights, pair.distance_lower, match.loss)
+        # Short samples have short lattices, on which finer scores cost little.
+        loss = FINE / 2 if match.loss == FINE and pair.distance > 0.01 else match.loss
+        scoring = scoring_of(match, pair, pair.detector.weights, pair.distance_lower, loss)
     else:
         scoring = _users_scoring(match, pair, match.weights)
     if scoring is None:
@@ -86,7 +88,7 @@ def _users_scoring(match: Match, pair: Pair, given: Floats) -> Scoring | None:
         name = scheme.names[wrong.argmax()]
         raise InputError(f"The detector's weight for {name!r} is infinite, though both hypotheses allow it.")
     middle, finite = middle_of(scheme, pair.first, pair.second), np.isfinite(weights)
-    # Neither a positive factor nor, for probabilities, a shift changes the test; both can spoil the arithmetic.
+    # A positive factor or, for probabilities, a shift leaves the test as it is, but can spoil the arithmetic.
     shift = weights[np.where(finite, middle, -1.0).argmax()] if scheme.sums_to_one and finite.any() else 0.0
     size = float(np.abs(weights / 2 - shift / 2)[finite].max(initial=0.0)) or 1.0
     shape = (weights / 2 - shift / 2) / size

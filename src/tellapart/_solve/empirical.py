@@ -10,6 +10,7 @@ from tellapart._base.names import unknown_name
 from tellapart._base.vectors import as_floats, as_number
 from tellapart._schemes.detector import Detector
 from tellapart._solve.hinge_fit import fit_hinge
+from tellapart._solve.margins import Margins
 from tellapart._solve.smooth_fit import SMOOTH_LOSSES, fit_smooth
 
 LOSSES = (*SMOOTH_LOSSES, "hinge")
@@ -23,39 +24,15 @@ def fit_detector(X: Any, y: Any, *, loss: str = "logistic", ridge: float = 0.0) 
     `loss_value` is the mean loss on these rows, without the ridge. It promises nothing about new data:
     `design(detectors=...)` does.
 
-    If a plane separates the classes and `ridge` is 0, the hinge gives the one with the widest margin. The other
-    losses then have no minimum, which raises an InputError.
+    If a plane separates the classes and `ridge` is 0, the hinge gives the one with the widest margin. The
+    other losses then have no minimum, which raises an InputError.
     """
     if not isinstance(loss, str) or loss not in LOSSES:
         raise unknown_name("loss", loss, LOSSES)
     ridge = as_number(ridge, "The ridge", low=0.0, high=1e100)
-    rows, labels = _labelled_rows(X, y)
-    count, width = rows.shape
-    middle = np.full(count, 1 / count) @ (rows - rows[0]) + rows[0]
-    centred, basis = rows - middle, None
-    if width > count:  # the weights lie in the span of the rows
-        basis = np.linalg.qr(centred.T)[0]
-        centred = centred @ basis
-    spreads = np.sqrt(np.einsum("ij,ij->j", centred, centred) / count)
-    if not spreads.max() < 1e100 or (centred[:, spreads < 1e-100] != 0).any():
-        raise InputError("X has a column whose spread is beyond 1e-100 to 1e100: rescale it.")
-    scales = np.sqrt(spreads**2 + ridge)
-    scales[scales <= (0.0 if basis is None else 1e-13 * scales.max())] = np.inf
-    # In these rows, times their labels, the product with the coefficients is each row's margin.
-    signed = np.empty((count, len(scales) + 1))
-    np.divide(centred, scales, out=centred)
-    np.multiply(centred, labels[:, None], out=signed[:, :-1])
-    signed[:, -1] = labels
-    penalties = np.append(ridge / scales**2, 0.0)
-    if loss == "hinge":
-        found = fit_hinge(
-            signed, penalties, np.append(scales.min() / scales, 0.0) ** 2 if ridge == 0 else None
-        )
-        value = np.maximum(1 - signed @ found, 0.0).mean()
-    else:
-        found, value = fit_smooth(signed, penalties, loss)
-    weights = found[:-1] / scales if basis is None else basis @ (found[:-1] / scales)
-    return Detector(weights + 0.0, float(found[-1] - weights @ middle), loss_value=float(value))
+    margins = Margins(*_labelled_rows(X, y), ridge)
+    found, value = fit_hinge(margins) if loss == "hinge" else fit_smooth(margins, loss)
+    return Detector(*margins.in_own_units(found), loss_value=value)
 
 
 def _labelled_rows(X: Any, y: Any) -> tuple[Floats, Floats]:

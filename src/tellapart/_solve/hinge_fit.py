@@ -1,4 +1,4 @@
-"""Minimising the hinge loss of the margins `rows @ coefficients`, by Clarabel.
+"""Minimising the hinge loss of labelled rows, by Clarabel.
 
 Only rows near a margin of 1 shape the answer. The solver gets those, and the sum of the rows that fall well
 short, whose losses are linear. That is a lower bound on the loss, and exact once no other row crosses over.
@@ -9,22 +9,23 @@ import numpy as np
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import SolverError
 from tellapart._conic.program import Program, each, fixed, product
+from tellapart._solve.margins import Margins
 from tellapart._solve.smooth_fit import descend, logistic
 
 # The width over which the first guess rounds off the hinge's corner.
 _CORNER = 0.05
 
 
-def fit_hinge(rows: Floats, penalties: Floats, norm: Floats | None) -> Floats:
-    """`norm` weighs the squared coefficients, to choose the widest margin if several have no loss at all."""
-    found = np.zeros(rows.shape[1])
+def fit_hinge(margins: Margins) -> tuple[Floats, float]:
+    """The coefficients and their mean loss. Of several that have no loss, those with the widest margin."""
+    rows, found = margins.matrix(), np.zeros(margins.size)
     if len(rows) > _first_batch(rows):
-        found = descend(rows, penalties, _rounded, found, 1.0, 1e-3)
-    found = _refined(rows, penalties, found, hard=False)
-    if norm is not None and (least := (rows @ found).min()) > 0.5:
-        found = _refined(rows, norm, found / least, hard=True)
-        found /= (rows @ found).min()
-    return found
+        found = descend(margins, _rounded, found, 1.0, 1e-3)
+    found = _refined(rows, margins.penalties, found, hard=False)
+    if not margins.penalties.any() and (least := margins(found).min()) > 0.5:
+        found = _refined(rows, margins.norm, found / least, hard=True)
+        found /= margins(found).min()
+    return found, float(np.maximum(1 - margins(found), 0.0).mean())
 
 
 def _first_batch(rows: Floats) -> int:

@@ -30,10 +30,10 @@ class InexactBounds:
     exp(−n·distance_lower). `inside` says whether each parameter lies in its set.
 
     The rest is for Gaussians, with the equation numbers of Dalalyan's discussion. A separation is
-    ‖Σ^(−½)(p − q)‖. `best_error` (eq. 8) and `best_separation` are those of the hardest pair. `delta` is by how
-    much the pair misses the optimality condition, and `normalised_delta` is that over separation². The ranges
-    (eq. 9 and 10) hold the separation, and the bounds are proved for `error`. Each is None unless the pair is
-    inside and its own condition holds.
+    ‖Σ^(−½)(p − q)‖. `best_error` (eq. 8) and `best_separation` are those of the hardest pair. `delta` is by
+    how much the pair misses the optimality condition, and `normalised_delta` is that over separation². The
+    ranges (eq. 9 and 10) hold the separation, and the bounds are proved for `error`. Each is None unless the
+    pair is inside and its own condition holds.
     """
 
     error: float
@@ -60,7 +60,7 @@ class InexactBounds:
 
 
 def inexact_bounds(scheme: Scheme, first: Set, second: Set, pair: Any) -> InexactBounds:
-    """How badly the likelihood-ratio test of two approximate parameters, (p, q), can err on two convex sets."""
+    """How badly the likelihood-ratio test of an approximate pair, (p, q), can err on two convex sets."""
     rivals = Rivals.of(scheme, first, second)
     for region, subject in zip(rivals.regions, SUBJECTS, strict=True):
         with about(subject):
@@ -84,7 +84,7 @@ def inexact_bounds(scheme: Scheme, first: Set, second: Set, pair: Any) -> Inexac
 def _parameters(scheme: Scheme, pair: Any) -> tuple[Floats, Floats]:
     if isinstance(pair, Pair):
         pair = pair.first, pair.second
-    if not (isinstance(pair, tuple | list) or getattr(pair, "ndim", 0)) or len(pair) != 2:
+    if not (isinstance(pair, tuple | list) or (isinstance(pair, np.ndarray) and pair.ndim)) or len(pair) != 2:
         raise InputError("The pair must be two parameters, (p, q): one for each set.")
     p, q = map(scheme.parameter, pair, ("The pair's first parameter", "The pair's second parameter"))
     if not scheme.distance(p, q) > 0:

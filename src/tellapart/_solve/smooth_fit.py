@@ -1,4 +1,4 @@
-"""Minimising a smooth loss of the margins `rows @ coefficients`, by SciPy's L-BFGS."""
+"""Minimising a smooth loss of labelled rows, by SciPy's L-BFGS."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -7,6 +7,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, SolverError
+from tellapart._solve.margins import Margins
 
 # Margins → the mean loss, and how steeply each row's loss falls.
 Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
@@ -27,16 +28,19 @@ SMOOTH_LOSSES: dict[str, Loss] = {"logistic": logistic, "exponential": exponenti
 
 
 def descend(
-    rows: Floats, penalties: Floats, loss: Loss, start: Floats, axes: Floats | float, tolerance: float
+    margins: Margins, loss: Loss, start: Floats, axes: Floats | float, tolerance: float, unit: float = 1.0
 ) -> Floats:
-    """Some steps from `start`, measured along `axes`: columns, or one length for every coefficient."""
+    """Some steps from `start`, measured along `axes`: columns, or one length for every coefficient.
+
+    `unit` is the size of the objective.
+    """
     from scipy.optimize import minimize
 
     def objective(steps: Floats) -> tuple[float, Floats]:
         at = start + np.dot(axes, steps)
-        value, slopes = loss(rows @ at)
-        gradient = penalties * at - slopes @ rows / len(rows)
-        return value + float(penalties @ at**2) / 2, np.dot(gradient, axes)
+        value, slopes = loss(margins(at))
+        pull = margins.penalties * at
+        return (value + float(pull @ at) / 2) / unit, np.dot(pull - margins.mean(slopes), axes) / unit
 
     size = axes.shape[1] if isinstance(axes, np.ndarray) else len(start)
     options = {"maxiter": 25, "gtol": tolerance, "ftol": 0.0}
@@ -44,46 +48,48 @@ def descend(
     return np.asarray(start + np.dot(axes, found.x))
 
 
-def fit_smooth(rows: Floats, penalties: Floats, name: str) -> tuple[Floats, float]:
+def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
     """The coefficients and their mean loss. Between runs of L-BFGS, the Hessian says how much is left."""
-    loss, count = SMOOTH_LOSSES[name], len(rows)
+    loss, penalties = SMOOTH_LOSSES[name], margins.penalties
     may_diverge = not penalties.any()
-    at = descend(rows, penalties, loss, np.zeros(rows.shape[1]), 1.0, 1e-5)
+    at = descend(margins, loss, np.zeros(margins.size), 1.0, 3e-5)
+    # At first a sample of the rows stands in for the Hessian.
+    stride = max(1, margins.count // max(2000, 5 * margins.size))
     for turn in range(60):
-        margins = rows @ at
-        value, slopes = loss(margins)
-        value += float(penalties @ at**2) / 2
-        bent = rows * np.sqrt((slopes * (1 - slopes) if name == "logistic" else slopes) / count)[:, None]
-        curvatures, directions = np.linalg.eigh(bent.T @ bent + np.diag(penalties))
-        kept = curvatures > 1e-13 * curvatures[-1]
-        axes = directions[:, kept] / np.sqrt(curvatures[kept])
-        pull = (slopes @ rows / count - penalties * at) @ axes
-        moves = rows @ (axes @ pull)
-        settled = pull @ pull <= 1e-8 * value
+        reached = margins(at)
+        mean_loss, slopes = loss(reached)
+        value = mean_loss + float(penalties @ at**2) / 2
+        bends = slopes * (1 - slopes) if name == "logistic" else slopes
+        axes, flat = _newton_axes(margins, bends, stride)
+        if stride > 1 and (flat.size or turn > 1):
+            axes, flat = _newton_axes(margins, bends, stride := 1)
+        pull = (margins.mean(slopes) - penalties * at) @ axes
+        moves, settled = margins(axes @ pull), pull @ pull <= 1e-7 * value
         # A minimum exists if Newton's step raises no margin by 1: the slopes, corrected by that step, are
         # then positive weights under which the rows cancel. Where that fails, a linear program decides.
-        if may_diverge and moves.max() < 0.5 and np.abs(rows @ directions[:, ~kept]).max(initial=0.0) < 1e-5:
+        if may_diverge and stride * moves.max() < 0.5 and all(abs(margins(x)).max() < 1e-5 for x in flat.T):
             may_diverge = False
-        elif may_diverge and (margins.min() > 0 or settled or turn == 3):
-            if margins.min() > 0 or _separable(rows):
+        elif may_diverge and (reached.min() > 0 or settled or turn == 3):
+            if reached.min() > 0 or _separable(margins.matrix()):
                 raise InputError(
                     f"A plane separates the two classes in X, but for any rows that lie on it, so the {name} "
                     'loss falls for ever as the weights grow: give a ridge above 0, or use loss="hinge".'
                 )
             may_diverge = False
         if settled:
-            at = at + axes @ pull if np.abs(moves).max() < 1 else at
-            return at, loss(rows @ at)[0]
-        at = descend(rows, penalties / value, _divided(loss, value), at, axes * value**0.5, 1e-6)
+            last, last_loss = at + axes @ pull, loss(reached + moves)[0]
+            return (last, last_loss) if last_loss + penalties @ last**2 / 2 <= value else (at, mean_loss)
+        at = descend(margins, loss, at, axes * value**0.5, 1e-5, value)
     raise SolverError(f"The {name} loss did not settle on these rows: give a larger ridge.")
 
 
-def _divided(loss: Loss, by: float) -> Loss:
-    def divided(margins: Floats) -> tuple[float, Floats]:
-        value, slopes = loss(margins)
-        return value / by, slopes / by
-
-    return divided
+def _newton_axes(margins: Margins, bends: Floats, stride: int) -> tuple[Floats, Floats]:
+    """Columns along which the objective's curvature is 1, and those along which it has none."""
+    rows = margins.matrix(slice(None, None, stride))
+    rows *= np.sqrt(bends[::stride] / len(rows))[:, None]
+    curvatures, directions = np.linalg.eigh(rows.T @ rows + np.diag(margins.penalties))
+    kept = curvatures > 1e-13 * curvatures[-1]
+    return directions[:, kept] / np.sqrt(curvatures[kept]), directions[:, ~kept]
 
 
 def _separable(rows: Floats) -> bool:

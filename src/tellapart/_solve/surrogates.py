@@ -11,6 +11,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats, Ints
 from tellapart._conic.program import Program, each
+from tellapart._solve.nature import equalising_odds
 
 # Log likelihood ratios this close are one, but for the error of the pair that they come from.
 _TIE = 1e-7
@@ -21,6 +22,7 @@ class Surrogate(ABC):
 
     at_zero = 1.0
     certain = 1.0
+    smooth = True
 
     @abstractmethod
     def loss(self, scores: Floats) -> Floats: ...
@@ -35,7 +37,7 @@ class Surrogate(ABC):
 
     @abstractmethod
     def require_costs(self, program: Program, a: Ints, b: Ints, gap: float) -> list[tuple[Ints, float]]:
-        """Variables and gains, whose greatest sum is the least cost. `gap` is the expected |a − b|/(a + b)."""
+        """Variables and gains, whose greatest sum is the least cost. `gap` is about |a − b|/(a + b)."""
 
     def least_cost(self, a: Floats, b: Floats) -> float:
         both = (a > 0) & (b > 0)
@@ -50,25 +52,13 @@ class Surrogate(ABC):
             scores = self.best_scores(log_ratios + odds)
             return float(p @ self.loss(-scores) - q @ self.loss(scores))
 
-        # The excess falls as the odds rise, and smoothly, so the Illinois form of false position suits it.
-        ends, values = [-1.0, 1.0], [excess(-1.0), excess(1.0)]
-        while values[0] * values[1] > 0 and max(map(abs, ends)) < 200:
-            ends = [2 * end for end in ends]
-            values = [excess(end) for end in ends]
-        for _ in range(80):
-            if values[0] * values[1] >= 0 or abs(values[1]) < 1e-14:
-                break
-            odds = (ends[0] * values[1] - ends[1] * values[0]) / (values[1] - values[0])
-            value = excess(odds)
-            if value * values[1] < 0:
-                ends, values = [ends[1], odds], [values[1], value]
-            else:
-                ends, values = [ends[0], odds], [values[0] / 2, value]
-        odds = ends[abs(values[1]) <= abs(values[0])]
+        odds = equalising_odds(excess)
         return self.best_scores(log_ratios + odds), odds
 
 
 class Hinge(Surrogate):
+    smooth = False
+
     def loss(self, scores: Floats) -> Floats:
         return np.maximum(1 + scores, 0.0)
 

@@ -29,3 +29,12 @@ def weighted_sum(amounts: Array, weights: Floats) -> Floats:
 def times(directions: Floats, vector: Floats) -> Floats:
     """Entry by entry, where nothing times infinity is nothing."""
     return np.multiply(directions, vector, out=np.zeros(directions.shape), where=directions != 0)
+
+
+def sums_by(labels: Array, values: Array, count: int = 0) -> Floats:
+    """The sum of the values that have each label from 0 up."""
+    return np.asarray(np.bincount(labels, values, count), dtype=np.float64)
+
+
+def ones_where(mask: Array) -> Floats:
+    return mask.astype(np.float64)

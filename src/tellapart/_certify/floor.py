@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, sums_by
 from tellapart._base.normal import normal_quantile
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._schemes.scheme import Scheme
@@ -51,7 +51,7 @@ class Floor:
         below = np.floor(ratios / self.step + 1e-9)
         upper_q = q * np.maximum(np.expm1(ratios - below * self.step) / math.expm1(self.step), 0.0)
         levels, labels = np.unique(np.r_[below, below + 1].astype(np.int64), return_inverse=True)
-        under_q = np.bincount(labels, np.r_[q - upper_q, upper_q], len(levels))
+        under_q = sums_by(labels, np.r_[q - upper_q, upper_q], len(levels))
         under_p = under_q * np.exp(self.origin + levels * self.step)
         # For Poisson, the likelihood ratio also has a term in the exposure.
         self.drift = float((second - first).sum()) if poisson else self.origin

@@ -186,4 +186,4 @@ def _farthest_in_sectors(left: Floats, right: Floats, angle: Floats) -> Array:
     left, right = np.maximum(left, 0.0), np.maximum(right, 0.0)
     half = angle / 2
     corner = np.hypot((left + right) / (2 * np.cos(half)), (left - right) / (2 * np.sin(half)))
-    return np.minimum(corner, np.minimum(left, right) / np.cos(angle))
+    return np.asarray(np.minimum(corner, np.minimum(left, right) / np.cos(angle)))

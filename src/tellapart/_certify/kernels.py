@@ -32,7 +32,7 @@ def kernels(tilt: float, least_period: float) -> tuple[Floats, Floats]:
     Sampling a transform repeats the function with a period, and the copies only add to it.
     """
     half = math.ceil(least_period / 2)
-    angles = np.arange(min(half, _MOST_FREQUENCIES) + 1) * (math.pi / half)
+    angles = np.arange(min(half, _MOST_FREQUENCIES) + 1, dtype=np.float64) * (math.pi / half)
     rows = [band_limited_gains(tilt, angles, angles[-1] / 2**halvings) for halvings in range(6)]
     if half <= _MOST_FREQUENCIES:
         rows[0] = geometric_gains(tilt, angles)

@@ -183,7 +183,7 @@ class _Spectrum:
                 terms[self.frequencies] = np.conj(np.exp(sizes[0] * self.logs) * self.gains) / 2
                 terms[[0, -1]] *= 2
                 self._whole = sizes[0], np.fft.irfft(terms, norm="forward")
-            return self._whole[1][turns]
+            return self._whole[1].take(turns)
         sums = np.zeros(len(gaps))
         block = max(1, 200_000 // len(self.gains))
         for at in range(0, len(turns), block):

@@ -97,4 +97,4 @@ def _promising(shape: Floats, middle: Floats, grain: float, loss: float, finest:
     good = on_lattice | ((added <= loss) & (grain / sizes <= 2 * loss))
     good[-1] = True
     chosen = sizes[good]
-    return chosen if len(shape) <= 12 else np.r_[chosen[:2], chosen[2:-1:3], chosen[2:][-1:]]
+    return np.asarray(chosen if len(shape) <= 12 else np.r_[chosen[:2], chosen[2:-1:3], chosen[2:][-1:]])

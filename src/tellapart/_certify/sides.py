@@ -51,7 +51,7 @@ class Side:
         return np.asarray(growth * (1 + 4 * EPS * np.sign(growth)) - fall + 4 * EPS * np.abs(fall))
 
     def exponential(self, n: float, thresholds: Array) -> Floats:
-        return np.minimum(self.exponents(n, thresholds).min(axis=1), 0.0)
+        return np.asarray(self.exponents(n, thresholds).min(axis=1, initial=0.0))
 
     def candidates(self, n: float, thresholds: Array) -> dict[str, Floats]:
         """Every bound on ln Pr(score ≥ threshold) that applies, by name."""
@@ -157,7 +157,7 @@ class LatticeSide(Side):
             # The factor falls about as 1/tilt, which moves the best tilt up a little.
             best = (exponents - 0.8 * np.log(self.tilts))[:, 1::2].argmin(axis=1) * 2 + 1
             found["Fourier"] = np.zeros(len(best))
-            for at in np.unique(best[found["exponential"] < -0.01]):
+            for at in map(int, np.unique(best[found["exponential"] < -0.01])):
                 found["Fourier"][best == at] = self._fourier.log_tail(
                     n, thresholds[best == at], self.tilts[at], self.log_moments[at], self.deviation
                 )

@@ -57,7 +57,7 @@ class Surprise:
         tests = (lower[counted] > scheme.least).sum() + (
             upper[counted] < (1 if scheme.sums_to_one else np.inf)
         ).sum()
-        return np.minimum(np.stack([low, high], axis=-1) * max(int(tests), 1) * (1 + 1e-9), 1.0)
+        return np.asarray(np.minimum(np.stack([low, high], axis=-1) * max(int(tests), 1) * (1 + 1e-9), 1.0))
 
     def overall(self, statistic: Floats, n: float) -> tuple[float, Floats]:
         """The p-value of the likelihood ratio against the best-fitting member, and each entry's standard residual.

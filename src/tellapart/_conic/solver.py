@@ -1,13 +1,14 @@
 """Calling Clarabel, and turning what it says into bounds that hold whatever it says."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import clarabel
 import numpy as np
 from scipy import sparse
 
-from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats
+from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats, sums_by
 from tellapart._conic.cones import Cones, into_dual
 from tellapart._conic.program import Program
 
@@ -22,15 +23,21 @@ class Solution:
 
 
 def _native(cone: Cones) -> list[Any]:
-    make, arguments = {
+    kinds: dict[str, tuple[Any, list[float]]] = {
         "zero": (clarabel.ZeroConeT, [cone.width]),
         "nonnegative": (clarabel.NonnegativeConeT, [cone.width]),
         "second-order": (clarabel.SecondOrderConeT, [cone.width]),
         "exponential": (clarabel.ExponentialConeT, []),
         "power": (clarabel.PowerConeT, [cone.exponent]),
         "semidefinite": (clarabel.PSDTriangleConeT, [cone.order]),
-    }[cone.kind]
+    }
+    make, arguments = kinds[cone.kind]
     return [make(*arguments)] * cone.copies
+
+
+@lru_cache(maxsize=16)
+def _no_squares(size: int) -> Any:
+    return sparse.csc_matrix((size, size))
 
 
 class Solver:
@@ -57,30 +64,40 @@ class Solver:
                 grouped = largest[block].reshape(cone.copies, cone.width)
                 grouped[:] = grouped.max(axis=1, keepdims=True)
         self._row_sizes = np.where(largest > 0, largest, 1.0)
-        entries = -sized / self._row_sizes[self._rows], (self._rows, self._columns)
+        order = np.lexsort((self._rows, self._columns))
+        starts = np.searchsorted(self._columns[order], np.arange(program.size + 1)).astype(np.int32)
+        entries = (-sized / self._row_sizes[self._rows])[order], self._rows[order].astype(np.int32), starts
         self._matrix = sparse.csc_matrix(entries, shape=(program.rows, program.size))
-        self._no_squares = sparse.csc_matrix((program.size, program.size))
+        self._matrix.sum_duplicates()
 
-    def maximise(self, gains: Floats, squares: Floats | None = None, *, size: float = 0.0) -> Solution:
+    def maximise(
+        self, gains: Floats, squares: Floats | None = None, *, size: float = 0.0, tolerance: float = 1e-11
+    ) -> Solution:
         """Maximise gains·z − ½ Σ squares·z². `size` is the objective's expected size."""
         size = size or float(np.abs(gains * self.sizes).max()) or 1.0
-        quadratic = self._no_squares
+        quadratic = _no_squares(len(gains))
         if squares is not None:
             quadratic = sparse.diags(squares * self.sizes**2 / size, format="csc")
         settings = clarabel.DefaultSettings()
         settings.verbose = False
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
         cones = [native for cone in self.cones for native in _native(cone)]
         constants = self._constants / self._row_sizes
         try:
             found = clarabel.DefaultSolver(
-                quadratic, -gains * self.sizes / size, self._matrix, constants, cones, settings
+                quadratic,
+                (-gains * self.sizes / size).tolist(),
+                self._matrix,
+                constants.tolist(),
+                cones,
+                settings,
             ).solve()
         except (KeyboardInterrupt, SystemExit, MemoryError):
             raise
         except BaseException:  # a Rust panic is not an Exception
             return Solution(None, np.zeros(len(constants)))
-        point, multipliers = np.array(found.x), np.nan_to_num(found.z, posinf=0.0, neginf=0.0)
+        point, multipliers = np.array(found.x), np.array(found.z)
+        multipliers[~np.isfinite(multipliers)] = 0.0
         status = str(found.status)
         usable = "Infeasible" not in status and found.r_prim < 1e-6 and np.isfinite(point).all()
         return Solution(
@@ -93,15 +110,16 @@ class Solver:
         """Gᵀ·y, over some of the rows."""
         kept = np.zeros_like(multipliers)
         kept[rows] = multipliers[rows]
-        return np.bincount(self._columns, self._values * kept[self._rows], len(self.sizes)).astype(float)
+        return sums_by(self._columns, self._values * kept[self._rows], len(self.sizes))
 
     def _residual(
         self, gains: Floats, multipliers: Floats, share: float = 1.0
     ) -> tuple[Floats, Floats, Bools]:
         """gains + Gᵀ·y; the size of its terms; and where it points along an unbounded variable."""
         residual = gains + self.pull(multipliers)
-        terms = np.bincount(self._columns, np.abs(self._values * multipliers[self._rows]), len(gains))
-        terms = terms + np.abs(gains)
+        terms = np.abs(gains) + sums_by(
+            self._columns, np.abs(self._values * multipliers[self._rows]), len(gains)
+        )
         noise = share * ROUND_OFF * terms + share * ROUND_OFF / 30 * (terms * self.sizes).max() / self.sizes
         escapes = np.isinf(np.where(residual > 0, self._high, self._low)) & (np.abs(residual) > noise)
         return residual, terms, escapes

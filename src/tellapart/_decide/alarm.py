@@ -71,7 +71,8 @@ class ChangeAlarm(Monitor[AlarmState]):
             raise InputError("A change alarm needs two different hypotheses that are not close.")
         duels = np.flatnonzero((np.sort(arena.owners[arena.ends]) == sorted((old, new))).all(axis=1))
         super().__init__(
-            arena, [w for at in duels for w in witnesses_of(arena, at) if arena.owners[w.piece] == old]
+            arena,
+            [w for at in duels.tolist() for w in witnesses_of(arena, at) if arena.owners[w.piece] == old],
         )
         every = as_number(false_alarm_every, "false_alarm_every", low=1e-100, high=1e100)
         self._promise = (

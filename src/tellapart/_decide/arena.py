@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tellapart._base.arrays import Bools, Floats, Ints
+from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._certify.scores import Scoring
 from tellapart._certify.sides import Basis, Side, make_side
 from tellapart._decide.duel import Duel
@@ -83,9 +83,9 @@ class Arena:
 
     def winners(self, statistics: Floats, sizes: Floats, thresholds: Floats) -> Ints:
         """The piece that gives each row's verdict, or −1 where the data rule out every piece."""
-        margins, possible = self.margins(statistics, thresholds), self.possible(statistics)
         if len(self.owners) == 2 and not self.forbidden.any():
-            return (margins[:, 0] < 0).astype(np.int64)
+            return np.asarray(statistics @ self.scores[:, 0] < thresholds[..., 0], dtype=np.int64)
+        margins, possible = self.margins(statistics, thresholds), self.possible(statistics)
         margins[margins == 0] = math.ulp(0.0)
         narrowest = np.full(possible.shape, np.inf)
         for at, (own, sign, rival) in enumerate(self._duels_of):
@@ -100,7 +100,7 @@ class Arena:
         return np.where(possible.any(axis=1), chosen, -1)
 
     @cached_property
-    def _duels_of(self) -> list[tuple[Ints, Floats, Ints]]:
+    def _duels_of(self) -> list[tuple[Array, Array, Array]]:
         found = [np.nonzero(self.ends == at) for at in range(len(self.owners))]
         return [(duels, 1.0 - 2 * seats, self.ends[duels, 1 - seats]) for duels, seats in found]
 

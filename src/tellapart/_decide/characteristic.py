@@ -5,12 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, sums_by
 from tellapart._base.normal import log_normal_tail
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._decide.arena import Arena
 from tellapart._decide.results import Probabilities
 from tellapart._decide.thresholds import Plan
+from tellapart._schemes.counting import Counting
 
 _MOST_ENUMERATED = 300_000
 _SIMULATED = 200_000
@@ -45,7 +46,7 @@ def verdict_probabilities(arena: Arena, plan: Plan, parameter: Floats) -> Probab
 
 def _tally(arena: Arena, plan: Plan, statistics: Floats, weights: Floats) -> Floats:
     winners = arena.winners(statistics, np.full(len(statistics), plan.n), plan.thresholds)
-    return np.bincount(winners + 1, weights, len(arena.owners) + 1)[1:].astype(np.float64)
+    return sums_by(winners + 1, weights, len(arena.owners) + 1)[1:]
 
 
 def _every_sample(n: int, parameter: Floats) -> tuple[Floats, Floats]:
@@ -64,18 +65,17 @@ def _two_pieces(arena: Arena, plan: Plan, parameter: Floats) -> Floats:
             n * scheme.variance(parameter, scores)
         )
         return np.exp(log_normal_tail(np.array([z, -z])))
+    assert isinstance(scheme, Counting)
     # Without a count that rules a piece out, the score decides. With one, the other piece wins if it can.
     either = arena.forbidden.any(axis=1)
     unseen = [
         math.exp(n * float(scheme.link(-parameter[which].sum()))) for which in (*arena.forbidden.T, either)
-    ]  # type: ignore[attr-defined]
+    ]
     tails = []
     for sign, own in zip((1, -1), arena.duels[0].own_thresholds(plan.thresholds)[::-1], strict=True):
         levels, labels = np.unique(sign * scores[~either].astype(np.int64), return_inverse=True)
         loss = None if scheme.sums_to_one else float(parameter[either].sum())
-        law = LatticeLaw(
-            levels, np.bincount(labels, parameter[~either], len(levels)).astype(np.float64), loss
-        )
+        law = LatticeLaw(levels, sums_by(labels, parameter[~either], len(levels)), loss)
         tails.append(math.exp(law.log_tails(n, own)[1, 0]))
     small = int(tails[1] < tails[0])
     tails[1 - small] = max(unseen[2] - tails[small], 0.0)

@@ -185,7 +185,7 @@ class Assessor:
         fits = p_values.max(axis=0, initial=0.0) >= FITS_FROM
         remarks, faults = np.full(len(sizes), None), np.empty(len(sizes), dtype=object)
         faults.fill(())
-        for at in np.flatnonzero(~fits):
+        for at in np.flatnonzero(~fits).tolist():
             between = winners[at] >= 0 and self._is_between(statistics[at], sizes[at], int(winners[at]))
             remarks[at] = BETWEEN if between else UNLIKE
             faults[at] = self._fit(max(int(winners[at]), 0)).at_fault(statistics[at], sizes[at])

@@ -1,11 +1,14 @@
 """What training samples add to a design: how much risk they get, and what to say when they are too short."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NoReturn
+from operator import attrgetter
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
+from tellapart._base.arrays import Floats
 from tellapart._base.errors import OverlapError
 from tellapart._base.normal import normal_quantile
 from tellapart._base.text import listing, quoted
@@ -13,6 +16,9 @@ from tellapart._decide.duel import Duel
 from tellapart._decide.problem import Piece, Problem
 from tellapart._decide.thresholds import Balancer
 from tellapart._sets.base import Binding, Both
+
+if TYPE_CHECKING:
+    from tellapart._training.sample import Sample
 
 _SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
 
@@ -60,18 +66,7 @@ def check_separated(problem: Problem, duel: Duel) -> None:
         if not any(side.basis == "estimated" for side in duel.sides) or _can_meet(problem, duel, longest):
             return
     scores = np.nan_to_num(duel.scoring.scores, posinf=0.0, neginf=0.0)
-    box = Binding(problem.scheme).box
-    gaps = []
-    for estimate in ("estimate", "pilot"):
-        regions = [
-            problem.region_with(p, lambda s, at=estimate: box(getattr(s, at), getattr(s, at)))
-            if _is_plain(p)
-            else p.region
-            for p in pieces
-        ]
-        gaps.append(
-            -sum(float(r.support(sign * scores[None])[0]) for r, sign in zip(regions, (-1, 1), strict=True))
-        )
+    gaps = [_apparent_gap(problem, pieces, scores, attrgetter(name)) for name in ("estimate", "pilot")]
     samples = [sample for piece in pieces for sample in piece.samples]
     suspect = any(side.basis == "estimated" for side in duel.sides)
     # The margins fall as the root of the training, and a usable test needs them below half of the gap.
@@ -104,6 +99,16 @@ def _can_meet(problem: Problem, duel: Duel, n: float) -> bool:
     return balancer.log_ratio(balancer.balance(max(1, int(min(n, 1e4 / duel.distance + 1e4))))) <= 0
 
 
-def _is_plain(piece: Piece) -> bool:
-    """Whether any estimate leaves the piece with members, which an intersection may not."""
-    return not any(isinstance(part, Both) for part in piece.part.walk())
+def _apparent_gap(
+    problem: Problem, pieces: list[Piece], scores: Floats, estimate: Callable[["Sample"], Floats]
+) -> float:
+    """The gap between the sides' mean scores, were each sample's estimate exact."""
+    box, gap = Binding(problem.scheme).box, 0.0
+    for piece, sign in zip(pieces, (-1, 1), strict=True):
+        region = piece.region
+        if not any(
+            isinstance(part, Both) for part in piece.part.walk()
+        ):  # an estimate may miss an intersection
+            region = problem.region_with(piece, lambda sample: box(estimate(sample), estimate(sample)))
+        gap -= float(region.support(sign * scores[None])[0])
+    return gap

@@ -21,7 +21,7 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, 
         return least  # the covariance is unknown, so no pair of laws is known to be in the sets
     owners = arena.owners[arena.ends]
     # A verdict that is acceptable for both would serve at any n.
-    opposed = ~(problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).any(axis=1)
+    opposed = (problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).sum(axis=1) == 0
     difficulty = opposed * -np.log(risks[owners]).sum(axis=1) / arena.balancer.distances
     for at in np.argsort(-difficulty)[:_DUELS_TRIED]:
         if opposed[at] and (pair := _members(arena, int(at), pairs[at])) is not None:

@@ -75,7 +75,7 @@ class Problem:
         return first, second
 
     def _risks(self, risk: Any) -> Floats:
-        if isinstance(risk, Iterable) and not isinstance(risk, str) and getattr(risk, "ndim", 1):
+        if isinstance(risk, Iterable) and not isinstance(risk, str) and getattr(risk, "shape", None) != ():
             risks = as_vector(risk, self.names, "The risk", missing=None)
         else:
             risks = np.full(len(self.names), as_number(risk, "The risk"))
@@ -113,7 +113,9 @@ class Problem:
 
     def _binding(self, stand_in: Callable[["Sample"], Region]) -> Binding:
         training = self.training
-        return Binding(self.scheme, training and (lambda learned: stand_in(training.sample_of(learned))))
+        return Binding(
+            self.scheme, (lambda learned: stand_in(training.sample_of(learned))) if training else None
+        )
 
     def _pilot(self, width: float, sample: "Sample") -> Region:
         reach = width * sample.pilot_error() if np.isfinite(width) else width

@@ -8,9 +8,10 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import OverlapError
+from tellapart._base.normal import log_normal_tail, normal_quantile
 from tellapart._certify.sides import LatticeSide
 from tellapart._decide.duel import Duel
-from tellapart._decide.thresholds import Balancer, Plan
+from tellapart._decide.thresholds import FEW_DUELS, Balancer, Plan
 
 _MOST_OBSERVATIONS = 1e15
 _MOST_CANDIDATES = 300_000
@@ -42,11 +43,11 @@ def first_passing(excess: Callable[[int], float], guess: float, slope: float, sl
 def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
     """The plan at the smallest n found that meets every budget. An exposure is found to five figures or more."""
     duels = balancer.duels
-    needs = (
-        -balancer.log_budgets[balancer.ends].mean(axis=1)
-        + np.log(np.bincount(balancer.ends.ravel())[balancer.ends]).mean() / 2
-    )
-    guess = float((needs / balancer.distances).max()) * (1.0 if balancer.published else 0.47)
+    budgets = balancer.log_budgets[balancer.ends]
+    needs = -budgets.mean(axis=1) + np.log(np.bincount(balancer.ends.ravel())[balancer.ends]).mean() / 2
+    guess = float((needs / balancer.distances).max())
+    if not balancer.published:
+        guess = _normal_guess(balancer, guess)
     digits = 0 if whole_n else math.floor(math.log10(guess)) - (9 if balancer.published else 4)
 
     def size(ticks: int) -> float:
@@ -57,8 +58,8 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
     def excess(ticks: int) -> float:
         return balancer.log_ratio(plan_at(ticks))
 
-    unit, few = 10.0**digits, len(duels) <= 10
-    slack = 0.0 if balancer.published or (few and whole_n) else 2e-4 if few else 2e-3
+    unit, few = 10.0**digits, len(duels) <= FEW_DUELS
+    slack = 0.0 if balancer.published or (whole_n and len(duels) <= 300) else 2e-4 if few else 2e-3
     ticks = first_passing(excess, guess / unit, 0.6 * float(needs.max()), slack)
     if not duels[0].step:
         return plan_at(ticks)
@@ -74,12 +75,28 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
     probes = np.unique(
         np.ceil(np.linspace(0, reach, (25 if reach < 25 else 13) if len(duels) == 1 else 7 if few else 3))
     )[:0:-1]
-    for _ in range(4):
-        lower = (ticks - int(back) for back in probes if max(1, slack * ticks) < back < ticks)
+    for _ in range(20):
+        lower = (ticks - int(back) for back in (*probes, 1) if slack * ticks < back < ticks)
         if (better := next((n for n in lower if excess(n) <= 0), None)) is None:
             break
         ticks = better
     return plan_at(ticks)
+
+
+def _normal_guess(balancer: Balancer, above: float) -> float:
+    """The n that would do if every score were normal, and each duel's pieces shared its error."""
+    if len(balancer.duels) == 1:
+        needed = sum(normal_quantile(math.exp(budget)) for budget in balancer.log_budgets[balancer.ends[0]])
+        return max(max(needed, 0.0) ** 2 / (8 * balancer.distances[0]), above / 100)
+    low, high = above / 100, above
+    budgets = np.exp(balancer.log_budgets)
+    for _ in range(12):
+        n = math.sqrt(low * high)
+        errors = np.exp(log_normal_tail(np.sqrt(2 * n * balancer.distances)))
+        loads = np.bincount(balancer.ends.ravel(), errors.repeat(2), len(budgets)) / budgets
+        # A duel can shift error to its less loaded piece.
+        low, high = (n, high) if loads[balancer.ends].prod(axis=1).max() > 1 else (low, n)
+    return high
 
 
 def _staircase(duel: Duel, log_budgets: Floats, plan: Plan, ticks: int, tooth: float, unit: float) -> Floats:
@@ -108,4 +125,4 @@ def _staircase(duel: Duel, log_budgets: Floats, plan: Plan, ticks: int, tooth: f
         guess = np.rint(np.interp(counts, few, high))
         high = least_n(counts, np.maximum(guess - 2, 0.0), guess + 2)
     both = up.envelope.log_tails(high * unit, counts)[1] <= log_budgets[duel.pieces[rising]]
-    return np.r_[np.unique(high[both])[:5], ticks]
+    return np.append(np.unique(high[both])[:5], ticks)

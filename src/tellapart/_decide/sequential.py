@@ -110,7 +110,7 @@ class SequentialTest(Monitor[SequentialState]):
             last = int(np.where(before, against, np.inf).argmin())
             self._running[last] = against[last] < CERTAIN / 1e10
             self._done = True
-        serving = arena.problem.close[arena.owners[self._running]].all(axis=0) & self._running.any()
+        serving = (~arena.problem.close[arena.owners[self._running]]).sum(axis=0) == 0
         if (own := self._running & serving[arena.owners]).any():
             self._done, self._verdict = (
                 True,

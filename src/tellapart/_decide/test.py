@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tellapart._decide.sequential import SequentialTest
 
 _PLANS_KEPT = 4096
-_BLOCK = 4_000_000
+_BLOCK = 500_000
 
 
 class Test(Printable):
@@ -116,18 +116,22 @@ class Test(Printable):
     def decide_many(self, rows: Any, *, n: Any = None) -> Decisions:
         """A verdict for each row of counts, or of Gaussian means. `n` is one number, or one per row."""
         statistics, sizes = self.scheme.summarise_rows(rows, n)
-        return self._decide(statistics.copy() if statistics is rows else statistics, sizes)
+        # The tests of fit run later, by when the caller may have reused the array.
+        shared = not isinstance(rows, list | tuple) and (
+            not isinstance(rows, np.ndarray) or np.may_share_memory(statistics, rows)
+        )
+        return self._decide(statistics.copy() if shared else statistics, sizes)
 
     def _winners(self, statistics: Floats, sizes: Floats) -> tuple[Ints, list[Plan], Ints]:
         """The winning piece of each row; the plans used; and which of them each row has."""
         if len(sizes) and sizes.min() == sizes.max():
-            distinct, which = sizes[:1], np.zeros(len(sizes), dtype=np.int64)
+            distinct, which = sizes[:1], np.broadcast_to(np.int64(0), len(sizes))
         else:
             distinct, which = np.unique(sizes, return_inverse=True)
         plans = [self._plan_at(size) for size in distinct.tolist()]
         thresholds = np.array([plan.thresholds for plan in plans])
         winners = np.empty(len(sizes), dtype=np.int64)
-        block = max(1, _BLOCK // len(self._arena.duels))
+        block = min(max(500, _BLOCK // len(self._arena.duels)), 1 << 15)
         for start in range(0, len(sizes), block):
             part = slice(start, start + block)
             own = thresholds[0] if len(plans) == 1 else thresholds[which[part]]
@@ -136,17 +140,21 @@ class Test(Printable):
 
     def _verdicts(self, winners: Ints) -> Array:
         names = np.array([*(self.names[owner] for owner in self._arena.owners), None], dtype=object)
-        return names[winners]
+        return names.take(winners)
 
     def _decide(self, statistics: Floats, sizes: Floats) -> Decisions:
         arena = self._arena
         winners, plans, which = self._winners(statistics, sizes)
         risks = np.array([arena.risks(plan) for plan in plans]).reshape(-1, len(self.names))
+
+        def per_row(values: Array) -> Array:
+            return np.broadcast_to(values, len(sizes)) if len(plans) == 1 else values[which]
+
         return Decisions(
             self._verdicts(winners),
-            sizes.astype(np.int64 if self.scheme.whole_n else np.float64),
-            {name: column[which] for name, column in zip(self.names, risks.T, strict=True)},
-            (risks <= arena.problem.risks).all(axis=1)[which],
+            per_row(np.array([plan.n for plan in plans])),
+            {name: per_row(column) for name, column in zip(self.names, risks.T, strict=True)},
+            per_row((risks - arena.problem.risks).max(axis=1) <= 0),
             arena.basis,
             partial(self._assess, statistics, sizes, winners),
         )

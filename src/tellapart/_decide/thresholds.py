@@ -1,7 +1,6 @@
 """Choosing the duels' thresholds at one n, to minimise the largest ratio of proved to allowed risk."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,8 @@ from tellapart._decide.duel import Duel
 _GRID = np.linspace(-1, 1, 17)
 # Ratios this close count as tied, so that round-off never decides a threshold.
 _TIED = 1e-5
+# Up to this many duels, every threshold and n is searched closely.
+FEW_DUELS = 10
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Plan:
 class Balancer:
     """`budgets` is the error that each piece may have."""
 
-    def __init__(self, duels: Sequence[Duel], budgets: Floats, *, published: bool) -> None:
+    def __init__(self, duels: list[Duel], budgets: Floats, *, published: bool) -> None:
         self.duels, self.log_budgets, self.published = duels, np.log(budgets), published
         self.ends: Ints = np.array([duel.pieces for duel in duels])
         self.distances = np.minimum([duel.distance for duel in duels], 1e100)
@@ -125,26 +126,39 @@ class Balancer:
         thresholds = np.where(steps, np.ceil(centres + np.where(wins_ties, -0.01, 0.01)), centres)
         errors = np.array([duel.rough_log_errors(n, t) for duel, t in zip(duels, thresholds, strict=True)])
         ratios = errors - budgets
-        degrees = np.bincount(self.ends.ravel())[self.ends]
-        live = np.flatnonzero((ratios + np.log(degrees) >= min(ratios.max(), 0.0) - 7).any(axis=1))
+        # Sharp bounds are for the duels that matter to a piece that may be the worst.
+        level, degrees = min(ratios.max(), 0.0), np.bincount(self.ends.ravel())[self.ends]
+        few = len(duels) <= FEW_DUELS
+        heavy = self._totals(ratios)[self.ends] >= level - (7 if few else 1)
+        live = np.flatnonzero((heavy & (ratios + np.log(degrees) / 2 >= level - 7)).any(axis=1))
+        errors[live] = -np.inf
+        rest, every = self._totals(errors - budgets), np.arange(len(live))
         reaches = 1.5 * math.sqrt(n) * np.array([duels[at].scoring.deviation for at in live])
-        for _ in range(3 if steps.any() else 5):
+        for _ in range(1 if not few else 3 if steps.any() else 5):
             windows = np.array(
                 [self._window(duels[at], thresholds[at], r) for at, r in zip(live, reaches, strict=True)]
             )
             tables = np.array(
                 [duels[at].log_errors(n, window) for at, window in zip(live, windows, strict=True)]
             )
-            errors[live] = -np.inf
-            rest = self._totals(errors - budgets)
+            if guessed := not few and (not steps.any() or (reaches > 8).any()):
+                windows, tables = _refined(windows, tables, whole=bool(steps.any()))
             chosen = _descend(tables - budgets[live, :, None], self.ends[live], rest)
-            thresholds[live] = windows[np.arange(len(live)), chosen]
-            errors[live] = tables[np.arange(len(live)), :, chosen]
-            inside = (chosen > 0) & (chosen < len(_GRID) - 1)
+            thresholds[live], errors[live] = windows[every, chosen], tables[every, :, chosen]
+            if guessed:
+                errors[live] = [duels[at].log_errors(n, thresholds[[at]])[:, 0] for at in live]
             if steps.any() and (reaches <= 8).all():
                 break
-            reaches = np.where(inside, reaches / 5, reaches)
+            reaches = np.where((chosen > 0) & (chosen < len(_GRID) - 1), reaches / 5, reaches)
         return self._plan(n, thresholds, errors)
+
+
+def _refined(windows: Floats, log_tables: Floats, *, whole: bool) -> tuple[Floats, Floats]:
+    """Tables on a finer grid, by interpolation. They only guide the choice, which is then certified."""
+    finer = windows[:, :1] + np.ptp(windows, axis=1, keepdims=True) * np.linspace(0, 1, 257)
+    finer = np.rint(finer) if whole else finer
+    rows = zip(finer, windows, np.maximum(log_tables, -1e300), strict=True)
+    return finer, np.array([[np.interp(x, known, side) for side in table] for x, known, table in rows])
 
 
 def _descend(log_tables: Floats, ends: Ints, log_rest: Floats) -> Ints:
@@ -153,7 +167,7 @@ def _descend(log_tables: Floats, ends: Ints, log_rest: Floats) -> Ints:
     top = max(log_tables[:, :, middle].max(), log_rest.max(), -1e300)
     tables = np.exp(np.minimum(log_tables - top, 300.0))
     chosen = np.full(len(tables), middle)
-    for power in (4, 16, 16, 64, 64, 256, 256, 1024):
+    for power in (4, 16, 16, 64, 64, 256, 256, 1024) if len(tables) <= 200 else (4, 16, 64, 256):
         loads = np.exp(log_rest - top)
         np.add.at(loads, ends, tables[np.arange(len(tables)), :, chosen])
         for at, (table, pair) in enumerate(zip(tables, ends, strict=True)):

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Floats, Ints
+from tellapart._base.arrays import EPS, Floats, Ints, ones_where, sums_by
 from tellapart._conic.program import Program, each, fixed, require_hellinger, sums
 from tellapart._regions.region import Region
 
@@ -26,7 +26,7 @@ class DivergenceRegion(Region):
     power: ClassVar[int]
 
     def __init__(self, center: Floats, radius: float) -> None:
-        super().__init__(np.zeros(len(center)), np.ones(len(center)) if self.power else 1.0 * (center > 0))
+        super().__init__(np.zeros(len(center)), ones_where((center > 0) | bool(self.power)))
         self.center, self.radius = center, radius
         self._held = np.flatnonzero(center) if not center.all() else slice(None)
         self._mass = center[self._held]
@@ -90,7 +90,7 @@ class DivergenceRegion(Region):
 
     def support(self, directions: Floats) -> Floats:
         drops, top, span = self._drops(directions)
-        return self._bound(drops, top, span, self._best_multipliers(drops, 1e-6))
+        return self._bound(drops, top, span, self._best_multipliers(drops, 1e-5))
 
     def quick_support(self, directions: Floats) -> Floats:
         drops, top, span = self._drops(directions)
@@ -98,7 +98,7 @@ class DivergenceRegion(Region):
 
     def farthest(self, direction: Floats) -> Floats:
         drops, _, _ = self._drops(direction[None])
-        ratios, used = self._tilted(drops, self._best_multipliers(drops, 1e-11))
+        ratios, used = self._tilted(drops, self._best_multipliers(drops, 1e-9))
         member = np.zeros(self.size)
         member[self._held] = self._mass * ratios[0]
         if self.power and not self.center[direction.argmax()]:
@@ -120,7 +120,7 @@ class DivergenceRegion(Region):
 
     def pooled(self, labels: Ints, count: int) -> Region:
         """Pooling a ball gives the ball about the pooled center."""
-        return type(self)(np.bincount(labels, self.center, count), self.radius * (1 + 1e-9))
+        return type(self)(sums_by(labels, self.center, count), self.radius * (1 + 1e-9))
 
 
 class KLRegion(DivergenceRegion):

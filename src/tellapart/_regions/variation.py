@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Floats, Ints
+from tellapart._base.arrays import EPS, Floats, Ints, sums_by
 from tellapart._conic.program import Program, each, fixed, sums
 from tellapart._regions.box import level_holding, scaled_to_total
 from tellapart._regions.region import Region
@@ -53,4 +53,4 @@ class VariationRegion(Region):
         )
 
     def pooled(self, labels: Ints, count: int) -> Region:
-        return VariationRegion(np.bincount(labels, self.center, count), self.radius + self.size * EPS)
+        return VariationRegion(sums_by(labels, self.center, count), self.radius + self.size * EPS)

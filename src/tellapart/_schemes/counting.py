@@ -128,5 +128,7 @@ class Counting(Scheme):
         listed = isinstance(rows, list | tuple) or len(getattr(rows, "shape", ())) == 1
         if self.size == 1 and listed and all(map(np.isscalar, islice(rows, 1))):
             rows = as_floats(rows, "The counts").reshape(-1, 1)
-        counts = check_counts(as_rows(rows, self.names, "The counts"), "The counts")
+        counts = as_rows(rows, self.names, "The counts")
+        if getattr(getattr(rows, "dtype", None), "kind", "f") not in "iu" or (counts.size and rows.min() < 0):
+            check_counts(counts, "The counts")
         return counts, self._sizes_of(counts, n)

@@ -31,7 +31,7 @@ class Discrete(Counting):
 
     def _sizes_of(self, counts: Floats, n: Any) -> Floats:
         totals = counts @ np.ones(self.size)
-        if (totals == 0).any():
+        if not totals.all():
             raise InputError("A sample holds no observations.")
         if n is not None:
             stated = self.sample_sizes(n, len(counts))
@@ -40,7 +40,8 @@ class Discrete(Counting):
                     f"n is {stated[wrong][0]:g}, but the counts add up to {totals[wrong][0]:g}: "
                     "give a count for every symbol, and leave n out."
                 )
-        return self.sample_sizes(totals, len(counts))
+        self.sample_size(totals.max(initial=1.0))
+        return totals
 
     def distance(self, first: Floats, second: Floats) -> float:
         squared = hellinger(first, second)

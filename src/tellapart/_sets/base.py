@@ -104,7 +104,7 @@ def brief(value: Any) -> str:
     if hasattr(value, "items") and not hasattr(value, "columns") and not hasattr(value, "nnz"):
         entries = [f"{shown(name)}: {brief(entry)}" for name, entry in value.items()]
         return "{" + (", ".join(entries) if len(entries) <= 12 else listing(entries)) + "}"
-    if isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1):
+    if isinstance(value, list | tuple | np.ndarray) and getattr(value, "shape", None) != ():
         entries = [brief(entry) for entry in value[: 12 if len(value) <= 12 else 3]]
         return "[" + ", ".join(entries) + (f", and {len(value) - 3:,} more]" if len(value) > 12 else "]")
     if getattr(value, "shape", ()):

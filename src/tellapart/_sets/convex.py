@@ -55,7 +55,7 @@ class Convex(ConvexSet):
         """A lambda does not pickle, and is not needed once it is compiled."""
         return {**vars(self), "constraints": None} if self._compiled else vars(self)
 
-    __repr__ = Compiled.__repr__  # type: ignore[assignment]
+    __repr__ = Compiled.__repr__
 
 
 def _compile(constraints: Callable[[Any], Any], size: int) -> Compiled:

@@ -1,13 +1,18 @@
 """The hardest pair of any two regions, by Clarabel."""
 
 import math
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, Ints
 from tellapart._conic.program import Program, each, product, require_hellinger
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._solve.certificate import Proposal, Search
+
+if TYPE_CHECKING:
+    from tellapart._conic.solver import Solver
 
 _ROUNDS = 4
 
@@ -29,7 +34,8 @@ def _counting(search: Search) -> None:
     sizes, gap, value = None, 0.3, 0.0
     for _ in range(_ROUNDS):
         program = Program()
-        p, q = first.declare(program), second.declare(program)
+        p, split = first.declare(program), program.rows
+        q = second.declare(program)
         terms = program.variables(int(both.sum()))
         cones = require_hellinger(program, each(p[both]), each(q[both]), each(terms), gap)
         gains = np.zeros(program.size)
@@ -42,7 +48,7 @@ def _counting(search: Search) -> None:
                 np.maximum(first.sizes, second.sizes)[both],
             )
         solver = Solver(program, sizes)
-        found = solver.maximise(gains, size=value)
+        found = solver.maximise(gains, size=value, tolerance=1e-11 if value else search.tolerance / 2000)
         if found.point is None:
             return
         pair = [np.clip(found.point[x], side.lower, side.upper) for x, side in ((p, first), (q, second))]
@@ -51,14 +57,31 @@ def _counting(search: Search) -> None:
         # The multipliers give exp(∓weights) − 1, even where both members vanish.
         pull = 2 * solver.pull(found.multipliers, cones)
         logs = np.log1p(np.maximum([pull[p], pull[q]], -1 + 1e-16))
-        weights = np.nan_to_num(logs[1] - logs[0]) / 2
-        if search.offer(Proposal(pair[0], pair[1], weights)) or _polish(search, weights):
+        weights = (logs[1] - logs[0]) / 2
+        # The multipliers of a region's own rows certify it, which spares a solve for each support.
+        supports = [
+            region.support
+            if region.closed_form
+            else partial(_support_from, solver, x, 2 * found.multipliers, rows)
+            for region, x, rows in ((first, p, slice(split)), (second, q, slice(split, cones.start)))
+        ]
+        if search.offer(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
+            return
+        if not (first.closed_form and second.closed_form):
+            search.certify(weights)
+        if search.done or _polish(search, weights):
             return
         value = max(-float(gains @ found.point), search.scheme.distance(*pair) / 2, 1e-20)
         gap = min(0.3, max(math.sqrt(value / max(pair[0].sum(), value)), float(np.abs(weights).max()) * 1e-3))
         sizes = solver.resized(found.point)
         sizes[p] = sizes[q] = np.maximum(np.maximum(sizes[p], sizes[q]), min(value, 1 / size))
         sizes[terms] = np.minimum(sizes[p][both] * gap**2, value)
+
+
+def _support_from(solver: "Solver", x: Ints, multipliers: Floats, rows: slice, directions: Floats) -> Floats:
+    gains, own = np.zeros(len(solver.sizes)), np.zeros(len(multipliers))
+    gains[x], own[rows] = directions[0], multipliers[rows]
+    return np.array([solver.bound(gains, own)])
 
 
 def _polish(search: Search, weights: Floats) -> bool:

@@ -90,6 +90,11 @@ class Hellinger(Curvature):
     """
 
     boldness = 0.99
+    _p: Floats
+    _q: Floats
+    _ratio: Floats
+    _mass: Floats
+    _lag: Floats
 
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         p, q = self.pair(z)
@@ -99,8 +104,8 @@ class Hellinger(Curvature):
             )
             self.weights = np.clip(self.weights + np.clip(step, -1.0, 1.0), -40.0, 40.0)
         self._p, self._q, self._ratio = p, q, np.exp(self.weights)
-        self._mass: Floats = p / self._ratio + q * self._ratio + TINY
-        self._lag: Floats = (p / self._ratio - q * self._ratio) / self._mass
+        self._mass = p / self._ratio + q * self._ratio + TINY
+        self._lag = (p / self._ratio - q * self._ratio) / self._mass
         slopes = (
             self._lag / self._ratio - np.expm1(-self.weights),
             -self._lag * self._ratio - np.expm1(self.weights),

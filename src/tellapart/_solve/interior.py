@@ -19,13 +19,13 @@ _MOST_STEPS = 80
 
 
 def interior(search: Search) -> None:
-    forms = search.first.linear_form(), search.second.linear_form()
-    if forms[0] is None or forms[1] is None or (curvature := curvature_of(search.scheme, *forms)) is None:
+    first, second = search.first.linear_form(), search.second.linear_form()
+    if first is None or second is None or (curvature := curvature_of(search.scheme, first, second)) is None:
         return
-    split, rows = len(forms[0].lower), len(forms[0].limits)
+    rows = len(first.limits)
     with np.errstate(all="ignore"):
-        for z, prices in _path(forms[0].beside(forms[1]), curvature, search.tolerance):
-            pair = forms[0].point(z[:split]), forms[1].point(z[split:])
+        for z, prices in _path(first.beside(second), curvature, search.tolerance):
+            pair = curvature.pair(z)
             # The gradient is half of exp(∓weights) − 1, or half of ∓weights, so the prices double.
             supports = [
                 partial(region.support_given, prices=2 * own)

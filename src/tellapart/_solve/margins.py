@@ -40,7 +40,8 @@ class Margins:
         """The mean of each margin's gradient times its amount."""
         signed = amounts * self._labels
         total = signed.sum()
-        return np.append((signed @ self._rows - total * self._middle) / self._scales, total) / self.count
+        centred = signed @ self._rows - total * self._middle
+        return np.asarray(np.append(centred / self._scales, total) / self.count)
 
     def matrix(self, which: slice = slice(None)) -> Floats:
         """Some rows of the map."""
@@ -56,7 +57,7 @@ class Margins:
     def norm(self) -> Floats:
         """Penalties in proportion to the squared length of the weights."""
         least = self._scales.min()
-        return np.append(np.minimum(least, 1e300) / self._scales, 0.0) ** 2
+        return np.asarray(np.append(min(least, 1e300) / self._scales, 0.0) ** 2)
 
     def in_own_units(self, coefficients: Floats) -> tuple[Floats, float]:
         """The weights and the offset."""

@@ -46,7 +46,7 @@ def minimax_detector(
     if scheme.sums_to_one:  # the counts add up to n, so the weights can hold the offset
         weights = pair.detector.weights + pair.detector.offset
         return Detector(weights, loss_value=exp_above(max(rivals.log_losses(weights))))
-    weights, log_value = best_of(rivals, direct_attempts(rivals, pair), 0.0, noise=1e-8 * pair.distance)
+    weights, log_value = best_of(rivals, direct_attempts(rivals, pair), 0.0, noise=1e-8 * pair.distance + EPS)
     return Detector(weights, loss_value=exp_above(log_value, most=1.0))
 
 

@@ -31,8 +31,9 @@ def direct_attempts(rivals: Rivals, pair: Pair) -> Iterator[Attempt]:
     if first.responds and second.responds and (spread is None or spread.is_diagonal):
         yield from judged(*_by_responses(rivals, pair))
     value = pair.distance
-    for sizes in (np.maximum(typical, 1e-3 * typical.max()), None):
-        if found := _by_program(rivals, np.ones(scheme.size) if sizes is None else sizes, value):
+    members = np.abs(pair.first) + np.abs(pair.second)
+    for sizes in (members, typical, np.full(scheme.size, members.max())):
+        if found := _by_program(rivals, np.maximum(sizes, 1e-3 * sizes.max()), value):
             yield from judged(*found)
             value = max(scheme.distance(*found[1:]), 1e-6 * pair.distance)
 

@@ -9,6 +9,7 @@ from tellapart._schemes.scheme import Scheme
 from tellapart._solve.certificate import Proposal, Search
 
 _MEMORY = 6
+_TURNS = 60
 
 
 def _responds(scheme: Scheme, region: Region) -> bool:
@@ -49,10 +50,9 @@ def follow_weights(search: Search) -> None:
     else:
         gain, metric = np.expm1, np.sqrt(p + q)  # type: ignore[assignment]
         p, q = p + 1e-3 * q, q + 1e-3 * p
+    fixed_point = _Anderson(metric)
     weights = scheme.weights(p, q)
-    tried: list[Floats] = []
-    misses: list[Floats] = []
-    for turn in range(40):
+    for turn in range(_TURNS):
         if responds[0]:
             q = second.farthest(gain(weights))
             p = first.best_response(q)
@@ -60,26 +60,44 @@ def follow_weights(search: Search) -> None:
             p = first.farthest(gain(-weights))
             q = second.best_response(p) if responds[1] else second.farthest(gain(weights))
         implied = scheme.weights(p, q)
-        miss = implied - weights if scheme.least < 0 else np.clip(implied, -30, 30) - weights
-        close = np.linalg.norm(miss * metric) <= search.tolerance**0.5 * np.linalg.norm(weights * metric)
-        if (close or turn == 39) and search.offer(Proposal(p, q, implied if any(responds) else weights)):
+        target = implied if scheme.least < 0 else np.clip(implied, -30, 30)
+        close = np.linalg.norm((target - weights) * metric) <= search.tolerance**0.5 * np.linalg.norm(
+            weights * metric
+        )
+        if (close or turn == _TURNS - 1) and search.offer(
+            Proposal(p, q, implied if any(responds) else weights)
+        ):
             return
-        tried, misses = [*tried[-_MEMORY:], weights], [*misses[-_MEMORY:], miss]
-        steps, changes = np.diff(tried, axis=0), np.diff(misses, axis=0)
-        mix = np.linalg.lstsq((changes * metric).T, miss * metric)[0]
-        # The map's steepness is about the radii over the gap, which the first turn shows.
-        if not turn:
-            along = (
-                (implied * metric) @ (weights * metric) / max((weights * metric) @ (weights * metric), 1e-300)
-            )
-            if along <= 0 and not any(responds):
-                along = 0.02
-            damping = float(np.clip(along, 0.005, 1.0))
-            weights = weights * damping + damping * (implied - weights * along) * (
-                scheme.least < 0 or np.abs(implied) < 30
-            )
-            tried, misses = [], []
-            continue
-        weights = weights - mix @ steps + damping * (miss - mix @ changes)
+        weights = fixed_point.next(weights, target)
         if not np.abs(weights).max() < (np.inf if scheme.least < 0 else 100):
             return
+
+
+class _Anderson:
+    """Anderson's acceleration of x ← map(x), with entries weighted by `metric`."""
+
+    def __init__(self, metric: Floats) -> None:
+        self.metric, self.damping, self.turn = metric, 0.0, 0
+        self.steps, self.changes = np.zeros((2, _MEMORY, len(metric)))
+        self.last: tuple[Floats, Floats] | None = None
+
+    def next(self, x: Floats, mapped: Floats) -> Floats:
+        if not self.damping:
+            # The map's steepness is about the radii over the gap, which the first turn shows.
+            weighted = x * self.metric**2
+            along = float(weighted @ mapped) / max(float(weighted @ x), 1e-300)
+            self.damping = min(along, 1.0) if along > 0.005 else 0.02
+            return self.damping * (x + mapped - x * along)
+        miss = mapped - x
+        damped, weighted = x + self.damping * miss, miss * self.metric
+        if self.last is not None:
+            at, self.turn = self.turn % _MEMORY, self.turn + 1
+            size = float(np.linalg.norm(weighted - self.last[1])) or 1.0
+            self.steps[at], self.changes[at] = (
+                (damped - self.last[0]) / size,
+                (weighted - self.last[1]) / size,
+            )
+        self.last = damped, weighted
+        steps, changes = self.steps[: self.turn], self.changes[: self.turn]
+        mix = np.linalg.solve(changes @ changes.T + 1e-10 * np.eye(len(changes)), changes @ weighted)
+        return np.asarray(damped - mix @ steps)

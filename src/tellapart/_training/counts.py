@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv, chdtrc, gammainccinv, gammaincinv
 
-from tellapart._base.arrays import Floats, Ints
+from tellapart._base.arrays import Floats, Ints, sums_by
 from tellapart._regions.box import BoxRegion, SimplexBox
 from tellapart._regions.combined import BandedRegion
 from tellapart._regions.polytope import PolytopeRegion
@@ -116,7 +116,7 @@ class CountSample(Sample):
         if not self.split:
             return self._box(self.held / fewer, self.held_size / fewer, miss)
         return BandedRegion(
-            self._box(np.bincount(labels, self.held) / fewer, self.held_size / fewer, miss), labels
+            self._box(sums_by(labels, self.held) / fewer, self.held_size / fewer, miss), labels
         )
 
     def region(self, weights: Floats, miss: float) -> Region:
@@ -125,7 +125,7 @@ class CountSample(Sample):
         if not self.split or not size:
             return self._box(self.held / fewer, size, miss)
         levels, labels = np.unique(weights, return_inverse=True)
-        counts, pilot = np.bincount(labels, self.held) / fewer, np.bincount(labels, self.pilot)
+        counts, pilot = sums_by(labels, self.held) / fewer, sums_by(labels, self.pilot)
         if len(levels) <= 1 + self.scheme.sums_to_one:
             return BandedRegion(self._box(counts, size, miss), labels)
         # The bounds need the score's moment function near the duel's tilt, and less so its tilted variance.

@@ -161,4 +161,4 @@ def pooled_covariance(samples: list[RowSample]) -> Floats:
     )
     nearest = (gaps * np.linalg.solve(single, gaps.T).T).sum(axis=1).min(initial=np.inf)
     stretch = int(min(30 / (nearest + 1e-12), min(len(sample.first) for sample in samples) / (20 * size)))
-    return over(stretch) + stretch * wander if stretch > 1 else single
+    return np.asarray(over(stretch) + stretch * wander if stretch > 1 else single)

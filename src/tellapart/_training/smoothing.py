@@ -21,7 +21,7 @@ def smoothed(counts: Floats, others: list[Floats]) -> Floats:
         return (counts + 0.5) / (total + size / 2)
     seen = counts > 0
     shapes, left_out = [counts / total], [(counts[seen] - 1) / (total - 1)]
-    for half in 2 ** np.arange(min(int(np.log2(size)) - 2, 9)):
+    for half in (2**power for power in range(min(int(np.log2(size)) - 2, 9))):
         # Two running sums make a triangle, whose peak is each count's own share.
         padded = np.pad(counts, half), np.pad(np.ones(size), half)
         blurred, mass = (_running_sum(_running_sum(x, half), half)[half:-half] for x in padded)

@@ -54,7 +54,7 @@ def test_every_kind_of_test_has_a_whole_page(designed, written, name):
     assert not re.search(r"https?:|href|url\(", page.source)
 
 
-@pytest.mark.parametrize("name", ["parts", "rows"])
+@pytest.mark.parametrize("name", ["parts", "rows", "spectrum"])
 def test_a_loaded_test_has_the_same_page(designed, written, tmp_path, name):
     designed(name).save(tmp_path / "test.json")
     assert written(ta.load(tmp_path / "test.json")).text == written(designed(name)).text

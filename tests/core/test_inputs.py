@@ -182,7 +182,8 @@ def test_a_small_design_on_boxes_imports_numpy_alone():
 import sys, tellapart as ta
 from tellapart._cli.main import main
 main(["design", sys.argv[1]])
-str(ta.design(ta.Discrete(["a", "b", "c"]), {0: ta.Constraints("a <= 0.1", "b <= 0.1"), 1: ta.Constraints("a >= 0.2")}))
+typed = {0: ta.Constraints("a <= 0.1", "b <= 0.1"), 1: ta.Constraints("a >= 0.2")}
+str(ta.design(ta.Discrete(["a", "b", "c"]), typed))
 print("loaded:", sorted({"scipy", "numba", "sklearn", "polars", "clarabel", "cvxpy"} & set(sys.modules)))
 """
     assert "loaded: []" in subprocess.check_output(

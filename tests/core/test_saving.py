@@ -84,7 +84,7 @@ def test_an_edited_threshold_gets_its_own_bound(saved):
 @pytest.mark.parametrize(("key", "value"), [("version", 99), ("duels", []), ("n", -1), ("scheme", None)])
 def test_damaged_files_are_refused(saved, key, value):
     saved[1].write_text(json.dumps({**json.loads(saved[1].read_text()), key: value}))
-    with pytest.raises(ta.InputError, match="test.json"):
+    with pytest.raises(ta.InputError, match=r"test\.json"):
         ta.load(saved[1])
 
 

@@ -16,7 +16,7 @@ ROUND_OFF = 1e-12
 
 
 def weighted_sum(amounts: Array, weights: Floats) -> Floats:
-    """`amounts @ weights`, where nothing times an infinite weight is nothing, and +inf meeting -inf is NaN."""
+    """`amounts @ weights`, where nothing times infinity is nothing, and +inf meeting -inf is NaN."""
     finite = np.isfinite(weights)
     if finite.all():
         return np.asarray(amounts @ weights, dtype=np.float64)

@@ -84,7 +84,8 @@ def restoring(path: FilePath, document: Mapping[str, Any], newest: int) -> Itera
     version = document.get("version")
     if not isinstance(version, int) or not 1 <= version <= newest:
         raise InputError(
-            f"{path} has format version {version!r}, and this tellapart reads up to {newest}: upgrade tellapart."
+            f"{path} has format version {version!r}, and this tellapart reads up to {newest}: upgrade "
+            "tellapart."
         )
     try:
         yield

@@ -4,8 +4,8 @@ For every fixed θ, with M(z) = E exp(z·score) per unit of n, and the gains g o
 
     Pr(S ≥ t) ≤ exp(−λt) · Σ_j |g_j| · |M(λ + iω_j)|ⁿ.
 
-M, or for Poisson its logarithm, is linear in θ, so the support function finds each term's worst case. At the best
-tilt the terms' phases agree to first order, so taking moduli loses next to nothing.
+M, or for Poisson its logarithm, is linear in θ, so the support function finds each term's worst case. At the
+best tilt the terms' phases agree to first order, so taking moduli loses next to nothing.
 """
 
 import math
@@ -20,7 +20,8 @@ from tellapart._regions.region import Region
 
 _NARROW_FAN = np.array([-1.0, -0.25, -0.05, 0.05, 0.25, 1.0])
 _FULL_FAN = np.linspace(-math.pi, math.pi, 13)
-# Members with less than this share of the worst member's variance are bounded apart, by the exponential bound.
+# Members with less than this share of the worst member's variance are bounded apart, by the exponential
+# bound.
 _QUIET = 0.35
 
 
@@ -36,7 +37,7 @@ class _Table(NamedTuple):
 
 
 class Fourier:
-    """`region` has one entry per level, and the first level may be −∞. `vertices`, if any, span a set around it."""
+    """`region` has one entry per level, of which the first may be −∞. `vertices` span a set around it."""
 
     def __init__(
         self, region: Region, levels: Floats, tilts: Floats, vertices: Floats | None, *, poisson: bool
@@ -104,8 +105,8 @@ class Fourier:
         excess = squares - _QUIET * squares[totals.argmax()]
         if (excess[matters] >= 0).all():
             return [_Table(whole, gains)]
-        # A quiet member's |M| hardly decays, though its true tail is tiny. Prices on `excess` keep each kind out of
-        # the other's bound, by weak duality.
+        # A quiet member's |M| hardly decays, though its true tail is tiny. Prices on `excess` keep each kind
+        # out of the other's bound, by weak duality.
         loud = np.minimum.reduce(
             [whole, *(decay(excess * price * tilt**2) for price in (0.25, 0.5, 1, 2, 4, 8))]
         )

@@ -19,7 +19,7 @@ def geometric_gains(tilt: float, angles: Floats | float) -> Array:
 
 
 def band_limited_gains(tilt: float, angles: Floats, band: float) -> Array:
-    """The transform of the least function above it with no frequency beyond `band` (Graham and Vaaler, 1981)."""
+    """The transform of its least majorant with no frequency beyond `band` (Graham and Vaaler, 1981)."""
     step, share = 2 * math.pi / band, np.minimum(angles / band, 1.0)
     samples = geometric_gains(tilt * step, 2 * math.pi * share)
     slopes = tilt * step * (geometric_gains(tilt * step, 0.0) - samples) / (2j * math.pi)

@@ -21,7 +21,7 @@ _NEARLY_ONE = 1 - 1e-7
 
 
 class _Tails(NamedTuple):
-    """G at start, start + 1, and so on. The first value holds for every smaller t, the last for every larger."""
+    """G at start, start + 1, and so on. The values at the ends hold beyond them too."""
 
     start: int
     values: Floats

@@ -1,6 +1,7 @@
-"""The mean run to a false alarm of a CUSUM on whole numbers: S ← max(S, 0) + step, with an alarm at S ≥ limit.
+"""The mean run of a CUSUM on whole numbers: S ← max(S, 0) + step, with an alarm at S ≥ limit.
 
-A stochastically larger step only shortens the run, so a bound on the step's tails bounds it for a whole region.
+A stochastically larger step only shortens the run, so a bound on the step's tails bounds it for a whole
+region.
 """
 
 import numpy as np
@@ -41,7 +42,8 @@ def least_mean_run(tails: Floats, limit: int, unit: float) -> float:
     growth = np.exp(unit * (limit - states))
     try:
         with np.errstate(all="ignore"):
-            # Wald: the mean run is the mean length of one excursion from 0, over its chance of ending in an alarm.
+            # Wald: the mean run is the mean length of one excursion from 0, over its chance of ending in an
+            # alarm.
             lengths, slack = _solve(masses, np.ones(limit - 1))
             tilted = masses * np.exp(unit * np.arange(-limit, limit + 1))
             chances, error = _solve(tilted, window[2 * limit - states] * growth)

@@ -171,7 +171,7 @@ class LatticeSide(Side):
 
 
 class DispersedSide(Side):
-    """Counts that vary `dispersion` times as much as their scheme says, as if there were so many times fewer."""
+    """Counts that vary `dispersion` times as much as their scheme says, as so many times fewer would."""
 
     basis = "estimated"
 

@@ -41,7 +41,7 @@ class Surprise:
         return np.where(lower <= edge, self.scheme.least, lower), np.where(upper >= most - 1e-13, most, upper)
 
     def entry_tails(self, statistics: Floats, sizes: Floats) -> Floats:
-        """For each row and entry, the p-values of its being too low and too high, times how many such tests there are."""
+        """For each row and entry, the p-values of too low and too high, times the number of such tests."""
         scheme, (lower, upper), n = self.scheme, self.ranges, sizes[:, None]
         if isinstance(scheme, Gaussian):
             errors = np.sqrt(n * scheme.spread.variances)
@@ -60,7 +60,7 @@ class Surprise:
         return np.asarray(np.minimum(np.stack([low, high], axis=-1) * max(int(tests), 1) * (1 + 1e-9), 1.0))
 
     def overall(self, statistic: Floats, n: float) -> tuple[float, Floats]:
-        """The p-value of the likelihood ratio against the best-fitting member, and each entry's standard residual.
+        """The p-value of the likelihood ratio against the nearest member, and standardised residuals.
 
         Any weights bound that ratio from below, through the support function, and its tail has a bound that
         does not depend on the member: chi-square for Gaussian rows, and Agrawal's (2020) for counts.

@@ -145,7 +145,7 @@ class Solver:
         return multipliers
 
     def _correction(self, multipliers: Floats, residual: Floats) -> Floats:
-        """The least change that cancels the residual, in a metric that mostly keeps multipliers in their cones.
+        """The least change that cancels the residual, in a metric that tends to stay in the cones.
 
         One on a linear row moves in proportion to its size. Those of a curved cone mainly grow together.
         """

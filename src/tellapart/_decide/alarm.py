@@ -27,8 +27,8 @@ _MOST_CHAINS = 40
 class AlarmState(Printable):
     """Where a change alarm stands after `n`, which took so many `steps`: observations, or rows of counts.
 
-    After an `alarm`, `onset` estimates the n before the change, and `onset_step` numbers the first step after it
-    from 0. `evidence` is a share of what raises the alarm. The mean run to a false alarm is at least
+    After an `alarm`, `onset` estimates the n before the change, and `onset_step` numbers the first step after
+    it from 0. `evidence` is a share of what raises the alarm. The mean run to a false alarm is at least
     `false_alarm_every`, unless a training sample misled, which has a chance of at most `training_miss`.
     """
 
@@ -53,15 +53,16 @@ class AlarmState(Printable):
         )
         if self.onset is None:
             return f"No alarm by n = {amount(self.n)}: no change {change} is evident.\n{promise})."
-        return f"Alarm at n = {amount(self.n)}: a change {change}, estimated to have begun after n = {amount(self.onset)}.\n{promise})."
+        began = f"estimated to have begun after n = {amount(self.onset)}"
+        return f"Alarm at n = {amount(self.n)}: a change {change}, {began}.\n{promise})."
 
 
 class ChangeAlarm(Monitor[AlarmState]):
     """A CUSUM for each pair of pieces. The alarm needs some piece of `after` to beat every piece of `before`.
 
-    While all steps have one size, each gain is rounded to a grid, and the limit is the least that a Markov chain
-    proves. Otherwise the statistic W ← max(W, size)·exp(gain) lies below Shiryaev and Roberts's, whose mean is at
-    most n, so the limit is the mean run itself.
+    While all steps have one size, each gain is rounded to a grid, and the limit is the least that a Markov
+    chain proves. Otherwise the statistic W ← max(W, size)·exp(gain) lies below Shiryaev and Roberts's, whose
+    mean is at most n, so the limit is the mean run itself.
     """
 
     def __init__(self, arena: Arena, before: Any, after: Any, false_alarm_every: float) -> None:
@@ -94,7 +95,7 @@ class ChangeAlarm(Monitor[AlarmState]):
 
     @property
     def threshold(self) -> float:
-        """The largest limit on the CUSUM of log likelihood ratios, for steps of the size seen first, or of 1."""
+        """The limit on the CUSUM of log likelihood ratios, for steps of the size seen first, or of 1."""
         units, limits = (self._units, self._limits) if self._size else self._calibrate(1.0)
         return float((limits - self._floor(self._size or 1.0) if units is None else limits * units).max())
 
@@ -173,7 +174,7 @@ class ChangeAlarm(Monitor[AlarmState]):
 
 
 def _sharp_limit(arena: Arena, witness: Witness, size: float, steps: float) -> tuple[float, int] | None:
-    """A grid for the gains, and the least limit on it with a mean run of so many steps, if it beats the general one."""
+    """A grid, and the least limit on it with a mean run of so many steps, if that beats the general one."""
     key = witness.piece, witness.rival, size, steps
     if key not in arena.alarm_limits:
         arena.alarm_limits[key] = _search_limit(arena, witness, size, steps)

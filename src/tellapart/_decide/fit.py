@@ -1,7 +1,7 @@
 """Whether data fit each hypothesis at all, and if none, what is wrong with them.
 
-Several tests share each p-value's level equally: entry by entry and all together, at a few resolutions, and along
-the duels' own scores.
+Several tests share each p-value's level equally: entry by entry and all together, at a few resolutions, and
+along the duels' own scores.
 """
 
 from collections.abc import Callable
@@ -193,11 +193,12 @@ class Assessor:
         return {"p_values": by_name, "fits": fits[which], "remark": remarks[which], "at_fault": faults[which]}
 
     def _is_between(self, statistic: Floats, n: float, winner: int) -> bool:
-        """Whether the score lies between the winner's and a rival's, and a mixture of the two fits the data."""
+        """Whether the score lies between the winner's and a rival's, and a mixture of the two fits."""
         arena = self.arena
         for number in np.flatnonzero((arena.ends == winner).any(axis=1)):
             duel, score = arena.duels[number], statistic @ arena.scores[:, number] / n
-            if duel.sides[1].mean < score < -duel.sides[0].mean:
-                if self._fit(*duel.pieces).p_values(statistic[None], np.array([n]))[0] >= FITS_FROM / 10:
-                    return True
+            if not duel.sides[1].mean < score < -duel.sides[0].mean:
+                continue
+            if self._fit(*duel.pieces).p_values(statistic[None], np.array([n]))[0] >= FITS_FROM / 10:
+                return True
         return False

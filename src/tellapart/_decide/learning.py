@@ -83,7 +83,8 @@ def check_separated(problem: Problem, duel: Duel) -> None:
     )
     raise OverlapError(
         f"{cause} {_names(problem, pieces)} with this risk. {'About' if seen == gaps[0] else 'At least'} "
-        f"{factor:,.0f} times as much training is needed ({needed}; an estimate), if they differ as the samples suggest."
+        f"{factor:,.0f} times as much training is needed ({needed}; an estimate), if they differ as "
+        "the samples suggest."
     )
 
 

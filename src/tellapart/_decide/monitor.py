@@ -1,7 +1,7 @@
 """What sequential tests and change alarms share: turning a stream into steps of evidence against pieces.
 
-For a score s and any tilt λ, exp(λ·Σs − n·sup ln E e^(λs)) is a supermartingale under every member of a piece.
-Its logarithm is the evidence against that piece.
+For a score s and any tilt λ, exp(λ·Σs − n·sup ln E e^(λs)) is a supermartingale under every member of a
+piece. Its logarithm is the evidence against that piece.
 """
 
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ _MOST_GAINS = 2_000_000
 
 @dataclass(frozen=True)
 class Witness:
-    """Evidence against `piece`, in favour of `rival`: tilt·scores·statistic − n·cost. It grows by `growth` per n."""
+    """Evidence against `piece`: tilt·scores·statistic − n·cost. Under `rival` it gains `growth` per n."""
 
     piece: int
     rival: int
@@ -68,7 +68,7 @@ def witnesses_of(arena: Arena, number: int) -> tuple[Witness, Witness]:
 
 @dataclass(frozen=True)
 class Steps:
-    """Step i adds gains[:, codes[i]] to the evidence. It is worth sizes[i] of n, or 1 if there are no sizes."""
+    """Step i adds gains[:, codes[i]] to the evidence. It is worth sizes[i] of n, or else 1."""
 
     codes: Array
     gains: Floats

@@ -39,8 +39,8 @@ def risk_lines(risk: dict[Any, float], basis: Basis) -> str:
 class Guarantee(Printable):
     """`risk` bounds the chance of a wrong verdict at this `n`, when each hypothesis is true.
 
-    `method` names the bounds used. `basis` is "proved", or "estimated" if training data contradict the scheme.
-    `training_miss` is the part of each risk that covers a misleading training sample.
+    `method` names the bounds used. `basis` is "proved", or "estimated" if training data contradict the
+    scheme. `training_miss` is the part of each risk that covers a misleading training sample.
     """
 
     n: float
@@ -52,7 +52,9 @@ class Guarantee(Printable):
     training_miss: dict[Any, float]
 
     def __str__(self) -> str:
-        return f"With n = {amount(self.n)}, the chance of a wrong verdict ({self.basis}) is\n{risk_lines(self.risk, self.basis)}"
+        return f"With n = {amount(self.n)}, the chance of a wrong verdict ({self.basis}) is\n" + risk_lines(
+            self.risk, self.basis
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Rule(Printable):
-    """The comparisons to make at this `n`. A total score is scores·counts, or scores·(the sum of the rows)."""
+    """The comparisons to make at this `n`. A total is scores·counts, or scores·(the sum of the rows)."""
 
     n: float
     comparisons: tuple[Comparison, ...]
@@ -98,9 +100,9 @@ class Rule(Printable):
 class Decision(Printable):
     """A verdict. `hypothesis` is None only when every hypothesis makes the data impossible.
 
-    `risk` holds for the n actually seen, if some hypothesis is true; `basis` says if it is proved or estimated.
-    `p_values` hold for whole sets. When none `fits`, `remark` says whether the data lie between the hypotheses
-    or are unlike any of them, and `at_fault` names the entries that stand out.
+    `risk` holds for the n actually seen, if some hypothesis is true; `basis` says if it is proved or
+    estimated. `p_values` hold for whole sets. When none `fits`, `remark` says whether the data lie between
+    the hypotheses or are unlike any of them, and `at_fault` names the entries that stand out.
     """
 
     hypothesis: Any
@@ -180,7 +182,7 @@ class Decisions(Printable):
 
 
 class Probabilities(dict[Any, float]):
-    """The chance of each verdict. `basis` is "exact", or "estimated" by simulation or from a fitted covariance."""
+    """The chance of each verdict. `basis` is "exact", or "estimated" by simulation or from rows."""
 
     basis: Basis = "exact"
 
@@ -192,7 +194,8 @@ class Probabilities(dict[Any, float]):
 class Check(Printable):
     """`error` is measured on so many `samples` of each hypothesis, beside the `risk` that the test states.
 
-    They `disagree` when, for some name in `refuted`, so many errors would occur by chance under 1% of the time.
+    They `disagree` when, for some name in `refuted`, so many errors would occur by chance under 1% of the
+    time.
     """
 
     error: dict[Any, float]

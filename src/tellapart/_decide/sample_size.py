@@ -41,7 +41,7 @@ def first_passing(excess: Callable[[int], float], guess: float, slope: float, sl
 
 
 def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
-    """The plan at the smallest n found that meets every budget. An exposure is found to five figures or more."""
+    """The plan at the smallest n found that meets every budget. An exposure has five figures or more."""
     duels = balancer.duels
     budgets = balancer.log_budgets[balancer.ends]
     needs = -budgets.mean(axis=1) + np.log(np.bincount(balancer.ends.ravel())[balancer.ends]).mean() / 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tellapart._base.arrays import Floats
-from tellapart._base.errors import InputError, SolverError
+from tellapart._base.errors import InputError, OverlapError, SolverError
 from tellapart._certify.scores import Scoring, deviation_of, integer_scores, middle_of, proved_distances
 from tellapart._regions.box import BoxRegion
 from tellapart._regions.combined import intersect
@@ -61,12 +61,26 @@ def other_scorings(match: Match, pair: Pair) -> list[Scoring]:
     """Scores that prove less by the exponential bound, but may need fewer observations by the sharp ones."""
     weights = pair.detector.weights
     found = [scoring_of(match, pair, weights, pair.distance_lower, loss) for loss in (COARSE, 4 * COARSE)]
-    if match.scheme.sums_to_one and np.abs(weights[np.isfinite(weights)]).max(initial=0.0) > 0.1:
-        # The detector of the squared loss: the likelihood ratio, with its extremes drawn in.
-        squashed = np.where(np.isfinite(weights), np.tanh(weights + pair.detector.offset), weights)
-        tilt, distance = best_tilt(match, pair, squashed)
-        found.append(scoring_of(match, pair, tilt * squashed, distance, FINE) if distance > 0 else None)
+    if match.scheme.sums_to_one:
+        # The squared loss draws in the likelihood ratio's extremes, if it has any. The hinge clips them.
+        spread = np.abs(weights[np.isfinite(weights)]).max(initial=0.0) > 0.1
+        found += [_minimax_scoring(match, pair, loss) for loss in ["squared"] * int(spread) + ["hinge"]]
     return [scoring for scoring in found if scoring]
+
+
+def _minimax_scoring(match: Match, pair: Pair, loss: str) -> Scoring | None:
+    """The scores of another loss, if they keep enough of the distance to stand a chance."""
+    from tellapart._solve.minimax import surrogate_detector
+    from tellapart._solve.rivals import Rivals
+    from tellapart._solve.surrogates import SURROGATES
+
+    try:
+        detector = surrogate_detector(Rivals(match.scheme, match.regions), SURROGATES[loss])
+    except (SolverError, OverlapError):
+        return None
+    weights = with_certainties(match.scheme, *match.regions, detector.weights)
+    tilt, distance = best_tilt(match, pair, weights)
+    return scoring_of(match, pair, tilt * weights, distance, FINE) if distance > 0.7 * pair.distance else None
 
 
 def best_tilt(match: Match, pair: Pair, weights: Floats) -> tuple[float, float]:

@@ -21,8 +21,9 @@ _NO_FLOORS = np.zeros(0)
 class SequentialState(Printable):
     """Where a sequential test stands after `n`, which took so many `steps`: observations, or rows of counts.
 
-    When it is `done`, `hypothesis` is the verdict, or None at the cap or if the data rule out every hypothesis.
-    `evidence` against each hypothesis is a share of what rejects it. `risk` holds whenever the test stops.
+    When it is `done`, `hypothesis` is the verdict, or None at the cap or if the data rule out every
+    hypothesis. `evidence` against each hypothesis is a share of what rejects it. `risk` holds whenever the
+    test stops.
     """
 
     done: bool

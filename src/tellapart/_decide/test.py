@@ -179,21 +179,21 @@ class Test(Printable):
     def check(self, data: Mapping[Any, Any], *, n: Any = None) -> Check:
         """Measure the error on data whose hypothesis is known, and compare it with the stated risk.
 
-        Observations and Gaussian rows are cut into consecutive samples of `n`, by default the test's own. A table
-        of counts has one sample per row; for Poisson, `n` is their exposure.
+        Observations and Gaussian rows are cut into consecutive samples of `n`, by default the test's own. A
+        table of counts has one sample per row; for Poisson, `n` is their exposure.
         """
         from tellapart._decide.check import check
 
         return check(self, data, n)
 
     def sequential(self, *, max_n: float | None = None) -> "SequentialTest":
-        """A test that stops as soon as it is sure, with the same risks. At `max_n` it stops with no verdict."""
+        """A test that stops as soon as it is sure, with the same risks, or at `max_n` with no verdict."""
         from tellapart._decide.sequential import SequentialTest
 
         return SequentialTest(self._arena, max_n)
 
     def change_alarm(self, before: Any, after: Any, *, false_alarm_every: float) -> "ChangeAlarm":
-        """A watch for a change from one hypothesis to another. The mean n to a false alarm is at least as given."""
+        """A watch for a change of hypothesis. The mean n to a false alarm is at least as given."""
         from tellapart._decide.alarm import ChangeAlarm
 
         return ChangeAlarm(self._arena, before, after, false_alarm_every)

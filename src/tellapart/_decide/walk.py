@@ -37,8 +37,8 @@ def _two(
 def walk(codes: Array, gains: Floats, floors: Floats, limits: Floats, totals: Floats, resets: Ints) -> int:
     """Add gains[:, code] to the totals for each code, and stop after a total reaches its limit.
 
-    If there are `floors`, each total is first raised to floors[code], and `resets` records the last such step.
-    Returns how many steps were taken.
+    If there are `floors`, each total is first raised to floors[code], and `resets` records the last such
+    step. Returns how many steps were taken.
     """
     count, done = len(totals), 0
     trial, marks = totals.copy(), resets.copy()

@@ -46,7 +46,7 @@ def how_to_score(scheme: Scheme) -> str:
 def rule_text(rule: Rule, scheme: Scheme) -> str:
     comparisons = rule.comparisons
     if len(comparisons) > _MOST_COMPARISONS:
-        return f"Rule: {len(comparisons):,} comparisons of scores, too many to print. test.rule() and --json hold them."
+        return f"Rule: {len(comparisons):,} comparisons, too many to print. test.rule() and --json hold them."
     # Turned so that most scores are positive, which is easier by hand.
     signs = [-1 if (c.scores < 0).sum() > (c.scores > 0).sum() else 1 for c in comparisons]
     rows = score_rows(
@@ -71,7 +71,8 @@ def rule_text(rule: Rule, scheme: Scheme) -> str:
             lines.append(f"{first} beats {second} if the total of {title} is {limit}, and loses otherwise.")
     if len(comparisons) > 1:
         lines.append(
-            "Say the one that wins all its comparisons. If none or several do, any of them keeps the guarantee."
+            "Say the one that wins all its comparisons. If none or several do, any of them keeps the "
+            "guarantee."
         )
     return "\n".join(lines)
 
@@ -94,7 +95,8 @@ def assumptions(test: "Test") -> list[str]:
     lines = [f"This assumes that one of the hypotheses is true, and that {model}."]
     if guarantee.basis == "estimated":
         lines.append(
-            "The figures are estimated, not proved: they come from the variation measured in the training data, "
+            "The figures are estimated, not proved: they come from the variation measured in the "
+            "training data, "
             "because those contradict the scheme's model, or because a hypothesis has no rows of its own."
         )
     if (miss := max(guarantee.training_miss.values())) > 0:
@@ -123,7 +125,7 @@ def size_text(test: "Test") -> str:
     scheme = test.scheme
     text = f"You need {scheme.describe_n(test.n)}."
     if test.n_floor > (1 if scheme.whole_n else 0):
-        text += f" No test that protects these sets can meet the risks with less than {amount(test.n_floor)} (proved)."
+        text += f" No test of these sets can meet the risks with less than {amount(test.n_floor)} (proved)."
     return text
 
 

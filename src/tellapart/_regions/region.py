@@ -111,7 +111,7 @@ class Region(ABC):
 
     @cached_property
     def member(self) -> Floats:
-        """A member, well inside where there is an inside. Raises EmptyRegion if there is proved to be none."""
+        """A member, well inside if possible. Raises EmptyRegion if there is proved to be none."""
         nothing = np.zeros(len(self._solver.sizes))
         found = self._solver.maximise(nothing)
         if found.point is not None:

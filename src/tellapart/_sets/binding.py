@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from tellapart._base.errors import InputError
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Binding, Set, attempt, check_set
+
+_LARGEST = 1e60
 
 
 @contextmanager
@@ -20,7 +24,8 @@ def about(subject: str) -> Iterator[None]:
     except InputError as error:
         message = str(error)
         raise InputError(
-            f"In {subject}: {message[0].lower() + message[1:] if message.startswith(('The ', 'A ')) else message}"
+            f"In {subject}: "
+            f"{message[0].lower() + message[1:] if message.startswith(('The ', 'A ')) else message}"
         ) from None
     except RecursionError:
         raise InputError(f"In {subject}: the sets are nested too deeply.") from None
@@ -31,6 +36,9 @@ def capitalised(text: str) -> str:
 
 
 def _inhabited(region: Region) -> Region:
+    ends = np.abs([region.lower, region.upper])
+    if ends[ends < np.inf].max(initial=0.0) > _LARGEST:
+        raise InputError(f"A value is above {_LARGEST:g}: use other units.")
     _ = region.member
     return region
 

@@ -54,7 +54,7 @@ def _longest(values: Floats, changes: Floats) -> float:
 
 
 def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[tuple[Floats, Floats]]:
-    """Mehrotra's predictor and corrector. Yields the variables and the rows' prices once they are accurate."""
+    """Mehrotra's predictor and corrector. Yields the variables and the rows' prices near the end."""
     from scipy.linalg import cho_factor, cho_solve
 
     rows, z = form.rows, _start(form)

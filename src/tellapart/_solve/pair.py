@@ -63,15 +63,10 @@ def nearest_members(
         solver(search)
         if search.done or (rough and search.distance < 1e-7):
             break
-        if (
-            solver is alternate
-            and search.proved <= 0
-            and isinstance(first, BoxRegion)
-            and isinstance(second, BoxRegion)
-        ):
-            if (shared := _shared(first, second)) is not None:
-                search.pair, search.distance = (shared, shared), 0.0
-                break
+        boxes = solver is alternate and isinstance(first, BoxRegion) and isinstance(second, BoxRegion)
+        if boxes and search.proved <= 0 and (shared := _shared(first, second)) is not None:
+            search.pair, search.distance = (shared, shared), 0.0  # found without loading a solver
+            break
     return search
 
 

@@ -68,7 +68,7 @@ class CountSample(Sample):
         return np.sqrt(self.pilot / self.pilot_size) + 1 / self.pilot_size
 
     def dispersion(self, weights: Floats) -> float:
-        """How many times more a score varies over the rows than the scheme says, or 1 if not significantly."""
+        """A score's variance over the rows, over what the scheme says; 1 unless significantly more."""
         scores, mean = np.where(np.isfinite(weights), weights, 0.0), self.rows.sum(axis=0) / self.size
         variance = self.scheme.variance(mean, scores)
         if len(self.rows) < 2 or variance <= 0:
@@ -143,7 +143,7 @@ class CountSample(Sample):
         return BandedRegion(totals, labels)
 
     def _bet(self, values: Floats, counts: Floats, size: float, pilot: Floats, miss: float) -> float:
-        """An upper confidence bound on θ·values, by Markov's inequality for Π(1 − stake·value) over its mean."""
+        """An upper confidence bound on θ·values, by Markov's inequality for Π(1 − stake·value)."""
         centre = float(pilot @ values) if self.scheme.sums_to_one else 0.0
         values = values - centre
         stake = math.sqrt(-2 * math.log(miss) / (size * self.scheme.variance(pilot, values) + 1e-300))

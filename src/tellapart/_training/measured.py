@@ -14,9 +14,10 @@ from tellapart._training.series import Series
 class MeasuredSide(NormalSide):
     """A score of at most this `mean`, whose noise is that of the samples' held-out rows.
 
-    The tail is proved for independent normal rows if the rows are the hypothesis's `own` and look so. Otherwise
-    it is estimated from how they really vary. Either way it is never below what the rows themselves show.
-    `wander` is the variance that averaging does not remove, and `longest` the largest n that was measured.
+    The tail is proved for independent normal rows if the rows are the hypothesis's `own` and look so.
+    Otherwise it is estimated from how they really vary. Either way it is never below what the rows themselves
+    show. `wander` is the variance that averaging does not remove, and `longest` the largest n that was
+    measured.
     """
 
     def __init__(
@@ -39,7 +40,8 @@ class MeasuredSide(NormalSide):
         ]
         self.wander = max(sample.wander_of(scores) for sample in samples) if self._suspect else 0.0
         self._mean_error = max([0.0, *(series.mean_error for series in self._suspect if own)])
-        # Wander is measured too roughly to lean on, so averaging may go only as far as leaves it a small part.
+        # Wander is measured too roughly to lean on, so averaging may go only as far as leaves it a small
+        # part.
         reaches = [
             min(series.length / 4, series.variance / self.wander / 10)
             for series in self._suspect

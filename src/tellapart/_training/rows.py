@@ -51,7 +51,8 @@ class RowSample(Sample):
     def __init__(self, scheme: Gaussian, rows: Floats) -> None:
         if len(rows) < FEWEST_ROWS:
             raise InputError(
-                f"The training sample is too short: without a covariance it needs at least {FEWEST_ROWS} rows, "
+                "The training sample is too short: without a covariance it needs at least "
+                f"{FEWEST_ROWS} rows, "
                 f"and has {len(rows)}."
             )
         self.scheme, self.rows, self.size, self.split = scheme, rows, len(rows), scheme.size > 1
@@ -78,7 +79,7 @@ class RowSample(Sample):
         return np.array([series.wander * (series.independence < least) for series in self._channels])
 
     def wander_of(self, weights: Floats) -> float:
-        """Channels that wander may cancel in the training rows and not later, so each counts on its own too."""
+        """Channels that wander may cancel in training and not later, so each also counts on its own."""
         return max(Series(self.held @ weights).wander, float(weights**2 @ self.channel_wander))
 
     def contradicts_model(self, weights: Floats) -> bool:

@@ -17,7 +17,7 @@ FEW_ENTRIES = 2
 
 
 class Sample(ABC):
-    """`pilot` estimates the parameter from the first part; `size` and `held_size` are the n of all and of the rest.
+    """`pilot` is the first part's estimate. `size` is the whole sample's n, and `held_size` the rest's.
 
     A sample that is not `split` uses everything for both jobs, and its regions hold in every direction.
     """

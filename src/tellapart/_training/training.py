@@ -97,7 +97,7 @@ class Training:
         *,
         published: bool,
     ) -> Side:
-        """The tails of sign·score over a region that rests on its `own` samples, each with this chance of a miss."""
+        """The tails of sign·score over a region whose `own` samples each mislead with chance `miss`."""
         scheme, scores = self.working_scheme, sign * scoring.scores
         rows = [sample for sample in own if isinstance(sample, RowSample)]
         side: Side

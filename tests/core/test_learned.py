@@ -140,6 +140,15 @@ def test_overdispersed_counts_get_a_larger_n(channels):
         assert each.check(data, n=n).disagree == disagree
 
 
+def test_sides_may_differ_in_dispersion():
+    rng = np.random.default_rng(1)
+    counts = [
+        rng.poisson(np.array(rates) * rng.gamma(20, 0.05, (200, 1))) for rates in ([50, 30, 10], [70, 30, 20])
+    ]
+    test = ta.design(ta.Poisson(3), {at: ta.Learned(counts=rows, n=1) for at, rows in enumerate(counts)})
+    assert 1 < test.n < 30 and test.verdict_probabilities([50, 30, 10]).basis == "estimated"
+
+
 def spectrum(folder, name):
     return np.loadtxt(folder / "gamma" / f"{name}.csv", delimiter=",", skiprows=1)[:, 1].astype(int)
 

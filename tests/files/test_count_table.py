@@ -37,3 +37,8 @@ def test_a_tally_is_one_sample_named_after_its_file(write):
 def test_what_is_not_a_count_is_refused(write, cell):
     with pytest.raises(ta.InputError, match="line 3"):
         read_count_table(write(f"source,x,y\nA,3,1\nB,{cell},0\nC,1,1\nD,2,2\n"))
+
+
+def test_numbered_channels_beside_their_counts_are_one_sample(write):
+    found = read_count_table(write("channel,counts\n0,5\n1,0\n2,7\n3,1\n"))
+    assert found.columns == ["0", "1", "2", "3"] and found.counts.toarray().tolist() == [[5, 0, 7, 1]]

@@ -13,28 +13,29 @@ from tellapart._decide.results import Probabilities
 from tellapart._decide.thresholds import Plan
 from tellapart._schemes.counting import Counting
 
-_MOST_ENUMERATED = 300_000
 _SIMULATED = 200_000
 _MOST_SIMULATED_NUMBERS = 50_000_000
 
 
-def verdict_probabilities(arena: Arena, plan: Plan, parameter: Floats) -> Probabilities:
+def verdict_probabilities(
+    arena: Arena, plan: Plan, parameter: Floats, draws: int = _SIMULATED
+) -> Probabilities:
     """Exact for two pieces and for small samples, and otherwise simulated from a fixed seed."""
     problem, scheme = arena.problem, arena.problem.working_scheme
-    exact = scheme is problem.scheme
+    exact = scheme is problem.scheme and arena.basis == "proved"
     if len(arena.owners) == 2 and (scheme.least < 0 or arena.duels[0].step):
         shares = _two_pieces(arena, plan, parameter)
     elif (
         scheme.sums_to_one
         and scheme.size < 30
-        and math.comb(int(plan.n) + scheme.size - 1, scheme.size - 1) <= _MOST_ENUMERATED
+        and math.comb(int(plan.n) + scheme.size - 1, scheme.size - 1) <= draws
     ):
         shares = _tally(arena, plan, *_every_sample(int(plan.n), parameter))
     else:
         rng, exact = np.random.default_rng(0), False
         width = scheme.size + len(arena.duels)
-        block = max(1, min(2_000_000 // width, _SIMULATED // 10))
-        blocks = max(2000, min(_SIMULATED, _MOST_SIMULATED_NUMBERS // width)) // block
+        block = max(1, min(2_000_000 // width, draws // 10))
+        blocks = max(min(2000, draws), min(draws, _MOST_SIMULATED_NUMBERS // width)) // block
         weights = np.full(block, 1 / (block * blocks))
         shares = sum(
             _tally(arena, plan, scheme.draw(rng, parameter, plan.n, block), weights) for _ in range(blocks)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,10 +51,12 @@ class Duel:
         found = float(meetings.min(axis=1)[np.isfinite(first.log_moments)].max(initial=-np.inf))
         return found if math.isfinite(found) else 0.0
 
-    @property
+    @cached_property
     def distance(self) -> float:
-        """The exponent that the sides prove at a common tilt."""
-        return float(-(self.sides[0].log_moments + self.sides[1].log_moments).min() / 2)
+        """The largest exponent that the sides' exponential bounds prove for both errors at once."""
+        first, second = self.sides
+        mixed = np.outer(first.log_moments, second.tilts) + np.outer(first.tilts, second.log_moments)
+        return float(-(mixed / np.add.outer(first.tilts, second.tilts)).min())
 
     @property
     def gap(self) -> float:

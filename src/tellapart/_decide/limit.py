@@ -24,7 +24,7 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, 
     opposed = (problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).sum(axis=1) == 0
     difficulty = opposed * -np.log(risks[owners]).sum(axis=1) / arena.balancer.distances
     for at in np.argsort(-difficulty)[:_DUELS_TRIED]:
-        if opposed[at] and (pair := _members(arena, int(at), pairs[at])) is not None:
+        if opposed[at] and (pair := protected_pair(arena, int(at), pairs[at])) is not None:
             floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]))
             if least < n / 50 or floor.excess(least) > 0:
                 least = max(least, _search(floor, n))
@@ -39,7 +39,9 @@ def _search(floor: Floor, n: float) -> float:
     return ticks if floor.scheme.whole_n else float(f"{ticks - 1}e{digits}")
 
 
-def _members(arena: Arena, at: int, known: tuple[Floats, Floats] | None) -> tuple[Floats, Floats] | None:
+def protected_pair(
+    arena: Arena, at: int, known: tuple[Floats, Floats] | None
+) -> tuple[Floats, Floats] | None:
     """The hardest pair of the regions that a duel protects."""
     problem, duel = arena.problem, arena.duels[at]
     if known is not None and not problem.training:

@@ -97,6 +97,9 @@ class Monitor(ABC, Generic[State]):
     @abstractmethod
     def _take(self, steps: Steps) -> None: ...
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.state!r})"
+
     def _gains(self, totals: Floats, rows: Floats | None, sizes: Floats | float) -> Floats:
         """From the total scores of columns of statistics, or of each symbol."""
         totals *= self._tilts

@@ -80,7 +80,9 @@ def _minimax_scoring(match: Match, pair: Pair, loss: str) -> Scoring | None:
         return None
     weights = with_certainties(match.scheme, *match.regions, detector.weights)
     tilt, distance = best_tilt(match, pair, weights)
-    return scoring_of(match, pair, tilt * weights, distance, FINE) if distance > 0.7 * pair.distance else None
+    if distance < 0.7 * pair.distance:
+        return None
+    return scoring_of(match, pair, tilt * weights, distance, FINE / 10)
 
 
 def best_tilt(match: Match, pair: Pair, weights: Floats) -> tuple[float, float]:

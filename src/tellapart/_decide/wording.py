@@ -1,13 +1,13 @@
 """A test in sentences, for someone who has not read the papers."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.text import amount, chance, listing, quoted, shown, table
-from tellapart._decide.results import Rule, risk_lines
+from tellapart._decide.results import Comparison, Rule, risk_lines
 from tellapart._schemes.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -24,14 +24,14 @@ def number(value: float) -> str:
     return amount(value + 0.0) if float(value).is_integer() else f"{value:.9g}"
 
 
-def score_rows(scheme: Scheme, columns: Floats) -> list[list[str]]:
+def score_rows(scheme: Scheme, columns: Floats, most: int | None = None) -> list[list[str]]:
     """A line for each entry. In a long table, neighbours with the same scores share one."""
     changes = (columns[1:] != columns[:-1]).any(axis=1) | (len(columns) <= _MOST_ENTRIES)
     starts = np.r_[0, np.flatnonzero(changes) + 1]
     ends = np.r_[starts[1:] - 1, len(columns) - 1]
     return [
         [f"{scheme.names[a]}" + f" to {scheme.names[b]}" * bool(b > a), *map(number, columns[a])]
-        for a, b in zip(starts[:2000], ends, strict=False)
+        for a, b in zip(starts[:most], ends, strict=False)
     ]
 
 
@@ -43,36 +43,53 @@ def how_to_score(scheme: Scheme) -> str:
     }[scheme.kind]
 
 
+def turned(comparison: Comparison) -> int:
+    """The sign that makes most of the scores positive, which is easier by hand."""
+    return -1 if (comparison.scores < 0).sum() > (comparison.scores > 0).sum() else 1
+
+
+def unions_in(rule: Rule) -> set[Any]:
+    """The hypotheses that have several convex parts."""
+    return {
+        name
+        for c in rule.comparisons
+        for name, part in zip((c.first, c.second), c.pieces, strict=True)
+        if part
+    }
+
+
+def comparison_text(comparison: Comparison, title: str | None, unions: set[Any]) -> str:
+    """What to do with the total of the turned scores. A rule of one comparison needs no `title`."""
+    sides = zip((comparison.first, comparison.second), comparison.pieces, strict=True)
+    first, second = (quoted(name) + f" part {part + 1}" * (name in unions) for name, part in sides)
+    sign = turned(comparison)
+    limit = f"at {'least' if sign > 0 else 'most'} {number(sign * comparison.threshold)}"
+    if title is None:
+        return f"Say {first} if the total is {limit}, and {second} otherwise."
+    return f"{first} beats {second} if the total of {title} is {limit}, and loses otherwise."
+
+
 def rule_text(rule: Rule, scheme: Scheme) -> str:
-    comparisons = rule.comparisons
+    comparisons, unions = rule.comparisons, unions_in(rule)
     if len(comparisons) > _MOST_COMPARISONS:
         return f"Rule: {len(comparisons):,} comparisons, too many to print. test.rule() and --json hold them."
-    # Turned so that most scores are positive, which is easier by hand.
-    signs = [-1 if (c.scores < 0).sum() > (c.scores > 0).sum() else 1 for c in comparisons]
-    rows = score_rows(
-        scheme, np.array([c.scores * sign for c, sign in zip(comparisons, signs, strict=True)]).T
-    )
-    titles = ["score"] if len(comparisons) == 1 else [f"score {at + 1}" for at in range(len(comparisons))]
+    columns = np.array([c.scores * turned(c) for c in comparisons]).T
+    rows, alone = score_rows(scheme, columns, _MOST_ENTRIES + 1), len(comparisons) == 1
+    titles = ["score"] if alone else [f"score {at + 1}" for at in range(len(comparisons))]
     lines = [f"Rule: {how_to_score(scheme)}", table([scheme.entry, *titles], rows[:_MOST_ENTRIES])]
     if len(rows) > _MOST_ENTRIES:
         lines.append("  ... (test.rule() and --json hold the whole table)")
-    several = {
-        name for c in comparisons for name, piece in zip((c.first, c.second), c.pieces, strict=True) if piece
-    }
-    for title, c, sign in zip(titles, comparisons, signs, strict=True):
-        first, second = (
-            quoted(n) + f" part {p + 1}" * (n in several)
-            for n, p in zip((c.first, c.second), c.pieces, strict=True)
-        )
-        limit = f"at {'least' if sign > 0 else 'most'} {number(sign * c.threshold)}"
-        if len(comparisons) == 1:
-            lines.append(f"Say {first} if the total is {limit}, and {second} otherwise.")
-        else:
-            lines.append(f"{first} beats {second} if the total of {title} is {limit}, and loses otherwise.")
-    if len(comparisons) > 1:
+    lines += [
+        comparison_text(c, None if alone else title, unions)
+        for c, title in zip(comparisons, titles, strict=True)
+    ]
+    if np.isinf(columns).any():
+        lines.append("One count with a decisive score outweighs all the other scores.")
+    if unions:
+        lines.append("A union is tested in convex parts, numbered in the order written.")
+    if not alone:
         lines.append(
-            "Say the one that wins all its comparisons. If none or several do, any of them keeps the "
-            "guarantee."
+            "Say the hypothesis that wins all its comparisons. If several do, say any of those; if none, any."
         )
     return "\n".join(lines)
 
@@ -125,7 +142,8 @@ def size_text(test: "Test") -> str:
     scheme = test.scheme
     text = f"You need {scheme.describe_n(test.n)}."
     if test.n_floor > (1 if scheme.whole_n else 0):
-        text += f" No test of these sets can meet the risks with less than {amount(test.n_floor)} (proved)."
+        floor = amount(test.n_floor)
+        text += f" No test that protects these sets can meet the risks with less than {floor} (proved)."
     return text
 
 

@@ -41,6 +41,9 @@ def read_count_table(path: FilePath, *, sheet: str | None = None) -> CountTable:
         labels = [
             c for c in used if c in words or (c in leading and headed[c] in _SYMBOL_HEADERS + _SOURCE_HEADERS)
         ]
+        others = [c for c in used if not named_count(table, c)]
+        if long and not labels and len(others) == 1:  # such as numbered channels beside their counts
+            labels = others
         if len(labels) > (2 if long else 1):
             labels = [c for c in labels if c in words or not numbers_rows(table, c)]
         counts = [c for c in used if c not in labels and not (c == used[0] and numbers_rows(table, c))]

@@ -12,7 +12,7 @@ from tellapart._schemes.counting import TINY
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Set
-from tellapart._solve.nature import Attempt, best_of, shared_out, shares_at
+from tellapart._solve.nature import Attempt, best_of, inner_sizes, shared_out, shares_at
 from tellapart._solve.no_intercept import direct_attempts
 from tellapart._solve.rivals import Rivals, exp_above
 from tellapart._solve.surrogates import SURROGATES, Surrogate
@@ -80,8 +80,11 @@ class _Game:
                 q = second.best_response(p := first.best_response(q))
             yield self._by_pair(p, q, self.rivals.scheme.weights(p, q))
         gap = min(0.5, math.sqrt(2 * pair.distance))
-        yield from self._by_program(gap, np.maximum(p + q, min(gap**2, 1 / size)))
-        yield from self._by_program(1.0, np.ones(size))
+        sizes = np.maximum(p + q, min(gap**2, 1 / size))
+        yield from self._by_program(gap, sizes)
+        inner = inner_sizes(self.rivals, pair.detector.weights)
+        yield from self._by_program(gap, sizes, inner)
+        yield from self._by_program(1.0, np.ones(size), inner)
 
     def _judged(self, scores: Floats, a: Floats, b: Floats) -> Attempt:
         first, second, loss, certain = self.first, self.second, self.surrogate.loss, self.surrogate.certain
@@ -129,13 +132,15 @@ class _Game:
         )
         yield self._judged(*choice(found.x))
 
-    def _by_program(self, gap: float, sizes: Floats) -> Iterator[Attempt]:
+    def _by_program(self, gap: float, sizes: Floats, inner: Floats | None = None) -> Iterator[Attempt]:
         from tellapart._conic.solver import Solver
 
         program, a, b = shared_out(self.rivals)
-        start = program.rows
+        start, declared = program.rows, program.size
         terms = self.surrogate.require_costs(program, a[self.both], b[self.both], gap)
         gains, scales = np.zeros(program.size), np.ones(program.size)
+        if inner is not None and len(inner) == declared:
+            scales[:declared] = inner
         scales[a] = scales[b] = sizes
         for variables, gain in terms:
             gains[variables] = gain

@@ -57,6 +57,22 @@ def shared_out(rivals: Rivals) -> tuple[Program, Ints, Ints]:
     return program, a, b
 
 
+def inner_sizes(rivals: Rivals, weights: Floats) -> Floats:
+    """The sizes of the variables of `shared_out`, where each set suits the weights least."""
+    from tellapart._conic.solver import Solver
+
+    sizes = [np.ones(2)]
+    for region, sign in zip(rivals.regions, (-1, 1), strict=True):
+        program = Program()
+        x = region.declare(program)
+        gains = np.zeros(program.size)
+        gains[x] = sign * np.tanh(weights)
+        point = Solver(program).maximise(gains).point
+        inner = np.ones(program.size - len(x)) if point is None else np.abs(point[len(x) :])
+        sizes += [np.ones(len(x)), np.maximum(inner, 0.1 * inner.max(initial=0.0) or 1.0)]
+    return np.concatenate(sizes)
+
+
 def shares_at(odds: float) -> tuple[float, float]:
     """λ and 1 − λ, from ln(λ/(1 − λ))."""
     return math.exp(-np.logaddexp(0, -odds)), math.exp(-np.logaddexp(0, odds))

@@ -8,16 +8,9 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, SolverError
-from tellapart._decide.limit import _members
-from tellapart._decide.results import Comparison
+from tellapart._decide.limit import protected_pair
 from tellapart._decide.test import Test
-from tellapart._solve.pair import nearest_members
 from tellapart.plots._canvas import check_test
-
-
-def turned(comparison: Comparison) -> int:
-    """The sign with which the printed rule shows a comparison's scores."""
-    return -1 if (comparison.scores < 0).sum() > (comparison.scores > 0).sum() else 1
 
 
 @dataclass(frozen=True)
@@ -52,9 +45,9 @@ class Rivals:
         if arena.problem.training:
             # What a test protects is bounded only along its scores, so it is no picture of the data.
             first, second = (piece.region for piece in self._pieces)
-            found = nearest_members(arena.problem.working_scheme, first, second, 1e-4).pair
+            found = nearestprotected_pair(arena.problem.working_scheme, first, second, 1e-4).pair
         else:
-            found = _members(arena, self.at, self.test._pairs[self.at])
+            found = protected_pair(arena, self.at, self.test._pairs[self.at])
         if found is None:
             raise SolverError("The hardest pair of these hypotheses could not be found.")
         least = self.test.scheme.least  # a solver may leave an entry a hair below it

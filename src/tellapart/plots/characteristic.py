@@ -7,6 +7,7 @@ import numpy as np
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
 from tellapart._base.text import amount
+from tellapart._decide.characteristic import verdict_probabilities
 from tellapart._decide.test import Test
 from tellapart._schemes.scheme import Scheme
 from tellapart.plots._canvas import (
@@ -102,13 +103,6 @@ def _abscissa(scheme: Scheme, line: Floats) -> tuple[Floats, str] | None:
 
 def _chances(test: Test, line: Floats, n: float) -> tuple[Floats, str]:
     arena = test._arena
-    scheme = arena.problem.working_scheme
-    if len(arena.owners) == 2 and (scheme.least < 0 or arena.duels[0].step):
-        found = [test.verdict_probabilities(parameter, n=n) for parameter in line]
-        return np.array([list(each.values()) for each in found]), found[0].basis
-    draws = int(np.clip(_NUMBERS // (scheme.size + len(arena.duels)), _FEWEST_DRAWS, _DRAWS))
-    rng, rows = np.random.default_rng(0), []
-    for parameter in line:
-        winners = test._winners(scheme.draw(rng, parameter, n, draws), np.full(draws, float(n)))[0]
-        rows.append(np.bincount(arena.owners[winners[winners >= 0]], minlength=len(test.names)) / draws)
-    return np.array(rows), "estimated"
+    draws = int(np.clip(_NUMBERS // (test.scheme.size + len(arena.duels)), _FEWEST_DRAWS, _DRAWS))
+    found = [verdict_probabilities(arena, test._plan_at(n), parameter, draws) for parameter in line]
+    return np.array([list(each.values()) for each in found]), found[0].basis

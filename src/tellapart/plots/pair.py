@@ -6,6 +6,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._decide.test import Test
+from tellapart._decide.wording import turned
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
 from tellapart.plots._canvas import (
@@ -19,7 +20,7 @@ from tellapart.plots._canvas import (
     short,
     style,
 )
-from tellapart.plots._rivals import rivals_of, turned
+from tellapart.plots._rivals import rivals_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,12 +13,18 @@ from tellapart._base.saved import FilePath, write_atomically
 from tellapart._base.text import amount, chance, listing, quoted, shown
 from tellapart._decide.results import Comparison
 from tellapart._decide.test import Test
-from tellapart._decide.wording import assumptions, how_to_score, number, score_rows, size_text
+from tellapart._decide.wording import (
+    assumptions,
+    comparison_text,
+    how_to_score,
+    score_rows,
+    size_text,
+    turned,
+)
 from tellapart._sets.base import brief
 from tellapart.plots._canvas import check_test
 from tellapart.plots._figures import figures
 from tellapart.plots._html import element, figure, page, table
-from tellapart.plots._rivals import turned
 from tellapart.plots._set_words import Describer, Outline
 
 _COMPARISONS_PER_TABLE = 6
@@ -134,19 +140,10 @@ def _comparisons(test: Test, comparisons: Sequence[Comparison], start: int) -> I
     scheme, alone, pieces = test.scheme, len(test._arena.duels) == 1, _parts(test)
     titles = ["score"] if alone else [f"score {start + at + 1}" for at in range(len(comparisons))]
     for title, c in zip(titles, comparisons, strict=True):
-        first, second = (
-            quoted(name) + f" part {piece + 1}" * (pieces[name] > 1)
-            for name, piece in zip((c.first, c.second), c.pieces, strict=True)
+        text = comparison_text(
+            c, None if alone else title, {name for name, count in pieces.items() if count > 1}
         )
-        limit = f"at {'least' if turned(c) > 0 else 'most'} {number(turned(c) * c.threshold)}"
-        if alone:
-            yield f"<p>{element('b', f'Say {first} if the total is {limit}, and {second} otherwise.')}</p>"
-        else:
-            yield element(
-                "div", f"{first} beats {second} if the total of {title} is {limit}, and loses otherwise."
-            )
+        yield f"<p>{element('b', text)}</p>" if alone else element("div", text)
     columns = np.array([c.scores * turned(c) for c in comparisons]).T
     rows = score_rows(scheme, columns)
-    if len(rows) >= 2000:  # where score_rows stops
-        rows = [[name, *map(number, row)] for name, row in zip(scheme.names, columns, strict=True)]
     yield table([scheme.entry, *titles], rows, long=alone and len(rows) > _SHORT_RULE)

@@ -52,7 +52,7 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
     """The coefficients and their mean loss. Between runs of L-BFGS, the Hessian says how much is left."""
     loss, penalties = SMOOTH_LOSSES[name], margins.penalties
     may_diverge = not penalties.any()
-    at = descend(margins, loss, np.zeros(margins.size), 1.0, 3e-5)
+    at = descend(margins, loss, np.zeros(margins.size), 1.0, 1e-4)
     # At first a sample of the rows stands in for the Hessian.
     stride = max(1, margins.count // max(2000, 5 * margins.size))
     for turn in range(60):
@@ -64,7 +64,7 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
         if stride > 1 and (flat.size or turn > 1):
             axes, flat = _newton_axes(margins, bends, stride := 1)
         pull = (margins.mean(slopes) - penalties * at) @ axes
-        moves, settled = margins(axes @ pull), pull @ pull <= 1e-7 * value
+        moves, settled = margins(axes @ pull), pull @ pull <= 1e-6 * value
         # A minimum exists if Newton's step raises no margin by 1: the slopes, corrected by that step, are
         # then positive weights under which the rows cancel. Where that fails, a linear program decides.
         if may_diverge and stride * moves.max() < 0.5 and all(abs(margins(x)).max() < 1e-5 for x in flat.T):
@@ -79,7 +79,7 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
         if settled:
             last, last_loss = at + axes @ pull, loss(reached + moves)[0]
             return (last, last_loss) if last_loss + penalties @ last**2 / 2 <= value else (at, mean_loss)
-        at = descend(margins, loss, at, axes * value**0.5, 1e-5, value)
+        at = descend(margins, loss, at, axes * value**0.5, 1e-4, value)
     raise SolverError(f"The {name} loss did not settle on these rows: give a larger ridge.")
 
 

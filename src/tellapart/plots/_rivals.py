@@ -45,7 +45,7 @@ class Rivals:
         if arena.problem.training:
             # What a test protects is bounded only along its scores, so it is no picture of the data.
             first, second = (piece.region for piece in self._pieces)
-            found = nearestprotected_pair(arena.problem.working_scheme, first, second, 1e-4).pair
+            found = nearest_members(arena.problem.working_scheme, first, second, 1e-4).pair
         else:
             found = protected_pair(arena, self.at, self.test._pairs[self.at])
         if found is None:

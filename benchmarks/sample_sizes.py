@@ -1,4 +1,4 @@
-"""How many observations the sharp and sequential tests need. Run it as python -m benchmarks.sample_sizes [SEED]."""
+"""How many observations the sharp and sequential tests need: python -m benchmarks.sample_sizes [SEED]."""
 
 import json
 import secrets
@@ -50,7 +50,8 @@ def main():
     seed = int(sys.argv[1]) if len(sys.argv) > 1 else secrets.randbelow(10**6)
     rng = np.random.default_rng(seed)
     print(
-        f"Seed {seed}.\n\n| sets | n / published n: median, 9 in 10, worst | n / floor: median, 9 in 10, worst |\n|---|--:|--:|"
+        f"Seed {seed}.\n\n| sets | n / published n: median, 9 in 10, worst | n / floor: median, 9 in "
+        "10, worst |\n|---|--:|--:|"
     )
     for name, kinds in FAMILIES.items():
         ratios = np.quantile([random_ratios(rng, kinds) for _ in range(PROBLEMS)], [0.5, 0.9, 1], axis=0).T
@@ -69,7 +70,8 @@ def main():
             )
             mean = mean_stop(rng, test, ta.hardest_pair(scheme, *hypotheses.values()))
             print(
-                f"| {case['name']} | {risk} | {published.n} | {test.n} | {test.n_floor} | {mean:.0f} ({mean / test.n:.2f}) |"
+                f"| {case['name']} | {risk} | {published.n} | {test.n} | {test.n_floor} | {mean:.0f} "
+                f"({mean / test.n:.2f}) |"
             )
 
 

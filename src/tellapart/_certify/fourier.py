@@ -16,13 +16,18 @@ import numpy as np
 
 from tellapart._base.arrays import EPS, Array, Floats
 from tellapart._certify.kernels import kernels
-from tellapart._regions.region import Region
+from tellapart._regions.polytope import PolytopeRegion
+from tellapart._regions.region import Pooled, Region
 
 _NARROW_FAN = np.array([-1.0, -0.25, -0.05, 0.05, 0.25, 1.0])
 _FULL_FAN = np.linspace(-math.pi, math.pi, 13)
 # Members with less than this share of the worst member's variance are bounded apart, by the exponential
 # bound.
 _QUIET = 0.35
+_LOUD_PRICES = np.array([0, 0.25, 0.5, 1, 2, 4, 8])
+_QUIET_PRICES = (0, 0.25, 0.4, 0.5, 0.6)
+_BENDS = (0, -0.3, -0.6, -1.2, -2.5, 0.5)
+_MOST_RELAXED_LEVELS = 250
 
 
 class _Table(NamedTuple):
@@ -37,12 +42,10 @@ class _Table(NamedTuple):
 
 
 class Fourier:
-    """`region` has one entry per level, of which the first may be −∞. `vertices` span a set around it."""
+    """`region` has one entry per level, of which the first may be −∞."""
 
-    def __init__(
-        self, region: Region, levels: Floats, tilts: Floats, vertices: Floats | None, *, poisson: bool
-    ) -> None:
-        self.region, self.tilts, self.vertices, self.poisson = region, tilts, vertices, poisson
+    def __init__(self, region: Region, levels: Floats, tilts: Floats, *, poisson: bool) -> None:
+        self.region, self.tilts, self.poisson = region, tilts, poisson
         self.finite = np.isfinite(levels)
         self.levels = np.where(self.finite, levels, 0.0)
         self._tables: dict[tuple[float, float], list[_Table]] = {}
@@ -71,10 +74,29 @@ class Fourier:
     def _make(self, n: float, tilt: float, log_moment: float, period: float) -> list[_Table]:
         angles, gains = kernels(tilt, period)
         growth = np.exp(tilt * self.levels) * self.finite
+        whole = self.region.inner if isinstance(self.region, Pooled) else None
+        relaxable = isinstance(whole, PolytopeRegion) and len(growth) <= _MOST_RELAXED_LEVELS
+        if self.poisson or (self.region.vertices is None and not relaxable):
+            return [_Table(self._by_support(n, growth, log_moment, angles, gains[0]), gains)]
+        worst = np.abs(self.region.farthest(growth)) + 1e-300
+        squares = (self.levels - (worst * growth) @ self.levels / (worst @ growth)) ** 2 * self.finite
+        hulls = [self.region.vertices]
+        if isinstance(self.region, Pooled) and isinstance(whole, PolytopeRegion):
+            # Each relaxation is tight for members of another variance, and each is valid for all.
+            hulls = [
+                whole.relaxed(growth - 1 + bend * tilt**2 * squares, self.region.labels) for bend in _BENDS
+            ]
+        excess = squares - _QUIET * float(worst @ squares)
+        found = [
+            self._at_vertices(hull, n, worst, excess, tilt, log_moment, angles)
+            for hull in hulls
+            if hull is not None
+        ]
         tables = []
-        if self.vertices is not None:
-            tables = self._at_vertices(self.vertices, n, growth / math.exp(log_moment), tilt, angles, gains)
-        if self.vertices is None or (self.region.vertices is None and self._floor.any()):
+        if found:
+            every, loud, quiet = (np.min(part, axis=0) for part in zip(*found, strict=True))
+            tables = [_Table(every, gains), _Table(loud, gains, quiet)]
+        if whole is not None and self.region.lower.any():
             tables.append(_Table(self._by_support(n, growth, log_moment, angles, gains[0]), gains))
         return tables
 
@@ -85,53 +107,47 @@ class Fourier:
         return masses @ np.cos(phases), masses @ np.sin(phases), 2 * slack
 
     def _at_vertices(
-        self, vertices: Floats, n: float, growth: Floats, tilt: float, angles: Floats, gains: Floats
-    ) -> list[_Table]:
-        """A modulus is convex in θ, so it is largest at a vertex, also with a linear price added."""
-        totals = vertices @ growth * (1 + (len(growth) + 64) * EPS)
+        self,
+        vertices: Floats,
+        n: float,
+        worst: Floats,
+        excess: Floats,
+        tilt: float,
+        log_moment: float,
+        angles: Floats,
+    ) -> tuple[Floats, Floats, Floats]:
+        """The decay of all members and of those with θ·excess ≥ 0, and the log moments of the others.
+
+        A quiet member's |M| hardly decays, though its true tail is tiny. A price on `excess` keeps each kind
+        out of the other's bound, by weak duality. A modulus plus a price is convex, so it is largest at a
+        vertex.
+        """
+        growth = np.exp(tilt * self.levels - log_moment) * self.finite
+        round_off = (len(growth) + 64 + 4 * self.tilts * np.abs(self.levels).max()) * EPS
+        totals, prices = vertices @ growth * (1 + round_off[-1]), vertices @ excess
         matters = totals > math.exp(-60 / n)
         real, imaginary, slack = self._transform(vertices[matters] * growth, angles)
-        moduli = np.sqrt(real**2 + imaginary**2) + slack + 64 * EPS
-
-        def decay(prices: Floats) -> Floats:
-            rest = (totals + prices)[~matters].max(initial=1e-300)
-            return np.asarray(np.log((moduli + prices[matters, None]).max(axis=0, initial=rest)))
-
-        whole = np.minimum(decay(np.zeros(len(totals))), 0.0)
-        worst = vertices[totals.argmax()]
-        squares = vertices @ (
-            (self.levels - (worst * growth) @ self.levels / totals.max()) ** 2 * self.finite
-        )
-        excess = squares - _QUIET * squares[totals.argmax()]
-        if (excess[matters] >= 0).all():
-            return [_Table(whole, gains)]
-        # A quiet member's |M| hardly decays, though its true tail is tiny. Prices on `excess` keep each kind
-        # out of the other's bound, by weak duality.
-        loud = np.minimum.reduce(
-            [whole, *(decay(excess * price * tilt**2) for price in (0.25, 0.5, 1, 2, 4, 8))]
-        )
+        moduli = np.sqrt(real**2 + imaginary**2) + slack + round_off[-1]
+        decays = []
+        for price in prices * tilt**2 * _LOUD_PRICES[:, None]:
+            rest = (totals + price)[~matters].max(initial=1e-300)
+            decays.append(np.log((moduli + price[matters, None]).max(axis=0, initial=rest)).clip(max=0.0))
         with np.errstate(over="ignore", invalid="ignore"):
-            moments = vertices @ (np.exp(np.outer(self.levels, self.tilts)) * self.finite[:, None])
-            moments *= 1 + (len(growth) + 64 + 4 * self.tilts * np.abs(self.levels).max()) * EPS
-            prices = (
-                np.outer(excess, self.tilts**2)
-                * totals.max()
-                / max(float((worst * self.finite).sum()), 1e-300)
+            each = np.exp(np.outer(self.levels, self.tilts)) * self.finite[:, None]
+            moments, charges = (
+                vertices @ each * (1 + round_off),
+                np.outer(prices, self.tilts**2 * (worst @ each)),
             )
-            scale = moments[totals.argmax()]
-            quiet = np.min(
-                [(moments - price * scale * prices).max(axis=0) for price in (0, 0.25, 0.4, 0.5, 0.6)], axis=0
-            )
-        return [
-            _Table(whole, gains),
-            _Table(loud, gains, np.log(np.maximum(np.nan_to_num(quiet, nan=np.inf, posinf=np.inf), 1e-300))),
-        ]
+            quiet = np.min([(moments - price * charges).max(axis=0) for price in _QUIET_PRICES], axis=0)
+        return (
+            decays[0],
+            np.min(decays, axis=0),
+            np.log(np.where(np.isfinite(quiet), quiet, np.inf).clip(1e-300)),
+        )
 
     @cached_property
     def _floor(self) -> Floats:
         """What every member has at least."""
-        if not self.region.closed_form and not self.poisson and self.vertices is not None:
-            return self.region.lower
         return np.maximum(-self.region.support(-np.eye(len(self.levels))), 0.0)
 
     def _by_support(

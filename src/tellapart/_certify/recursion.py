@@ -77,7 +77,7 @@ class Recursion:
         tails = self._known[done]
         for k in range(done + 1, n + 1):
             tails = self._step(tails, k)
-            if k % _KEPT_EVERY == 0:
+            if k % _KEPT_EVERY == 0 or k == n:
                 self._known[k] = tails
         at = np.clip(thresholds - tails.start, 0, len(tails.values) - 1).astype(np.int64)
         # Products below the smallest float vanish, so the least tail that this proves is a small one.

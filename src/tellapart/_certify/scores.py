@@ -66,7 +66,8 @@ def integer_scores(
     batch = int(np.clip(8000 // scheme.size, 1, 32)) if exact or scheme.size <= 12 else 1
     best: tuple[float, Scoring] | None = None
     # Finer scores than this cannot show in the few counts that the test will see.
-    finest = 200 + 50 * np.abs(plain).max() * math.sqrt(middle.sum() / distance)
+    root = math.sqrt(middle.sum() / distance)
+    finest = 200 + min(20 * root, 3000) + 50 * np.abs(plain).max() * root
     sizes = _promising(
         shape, middle, grain, loss, finest if scheme.size <= _MOST_LEVELS else min(finest, _MOST_LEVELS / 2)
     )

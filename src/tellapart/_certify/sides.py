@@ -14,7 +14,6 @@ from tellapart._certify.fourier import Fourier
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._certify.recursion import Recursion
 from tellapart._certify.scores import Scoring
-from tellapart._regions.polytope import PolytopeRegion
 from tellapart._regions.region import Pooled, Region
 from tellapart._schemes.scheme import Scheme
 
@@ -135,10 +134,7 @@ class LatticeSide(Side):
 
     @cached_property
     def _fourier(self) -> Fourier:
-        vertices = None if self.poisson else self.region.vertices
-        if isinstance(self.region, Pooled) and isinstance(whole := self.region.inner, PolytopeRegion):
-            vertices = whole.relaxed(np.expm1(self._tilt * self.levels), self.region.labels)
-        return Fourier(self.region, self.levels, self.tilts, vertices, poisson=self.poisson)
+        return Fourier(self.region, self.levels, self.tilts, poisson=self.poisson)
 
     @cached_property
     def _recursion(self) -> Recursion | None:

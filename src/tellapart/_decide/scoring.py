@@ -82,7 +82,8 @@ def _minimax_scoring(match: Match, pair: Pair, loss: str) -> Scoring | None:
     tilt, distance = best_tilt(match, pair, weights)
     if distance < 0.7 * pair.distance:
         return None
-    return scoring_of(match, pair, tilt * weights, distance, FINE / 10)
+    # The hinge's edge lies in the exact ratios of its few levels, which coarser scores lose.
+    return scoring_of(match, pair, tilt * weights, distance, FINE / 10 if loss == "hinge" else FINE)
 
 
 def best_tilt(match: Match, pair: Pair, weights: Floats) -> tuple[float, float]:

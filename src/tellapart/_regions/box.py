@@ -59,6 +59,9 @@ class BoxRegion(Region):
     def support(self, directions: Floats) -> Floats:
         return box_support(directions, self.lower, self.upper)
 
+    def farthest(self, direction: Floats) -> Floats:
+        return super().farthest(direction) if self.vertices is None else self.lower
+
     def best_response(self, rival: Floats) -> Floats:
         return np.minimum(np.maximum(rival, self.lower), self.upper)
 

@@ -96,12 +96,10 @@ class PolytopeRegion(Region):
         return LinearForm(self.lower, self.upper, rows, limits, equal)
 
     def relaxed(self, direction: Floats, labels: Ints) -> Floats | None:
-        """The vertices of a set around the pooled region, which is as tight along a direction of the pools.
+        """The vertices of a set of distributions around the pooled region, as tight along a direction.
 
         It keeps one constraint: the sum of the rows, weighted by their multipliers.
         """
-        if not self.box.sums_to_one or len(direction) > 250:
-            return None
         multipliers = self._solver.maximise(direction[labels]).multipliers[-len(self.limits) :]
         prices = np.empty(len(multipliers))
         prices[self.is_equality.argsort(kind="stable")] = multipliers

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tellapart._base.arrays import Bools, Floats, Ints
+from tellapart._base.arrays import Bools, Floats, Ints, sums_by
 from tellapart._base.errors import SolverError
 from tellapart._conic.program import Program, each, fixed, sums
 
@@ -171,6 +171,9 @@ class Pooled(Region):
         rows = max(1, 2_000_000 // self.inner.size)
         blocks = (directions[at : at + rows][:, self.labels] for at in range(0, len(directions), rows))
         return np.concatenate([self.inner.support(block) for block in blocks])
+
+    def farthest(self, direction: Floats) -> Floats:
+        return sums_by(self.labels, self.inner.farthest(direction[self.labels]), self.size)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         program.require("zero", sums(self.inner.declare(program, factor), self.labels, self.size) - each(x))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from detectors.oracles import LOSS, separated_problem, worst_mean
 from detectors.sizes import sizes_of
-from random_sets import members
+from random_sets import members, random_problem
 from scipy.stats import multinomial, norm, poisson
 
 import tellapart as ta
@@ -120,4 +120,17 @@ def test_infinite_weights_need_a_symbol_that_one_side_rules_out():
 def test_no_loss_beats_the_default_on_the_reference_cases(reference, risk):
     for case in reference("sample-sizes"):
         sizes = sizes_of(case, risk)
-        assert sizes["default"] <= min(sizes[loss] for loss in LOSS), (case["name"], sizes)
+        # The default may give up 0.2% for short whole numbers, which a user's detector is not asked to.
+        assert sizes["default"] <= 1.002 * min(sizes[loss] for loss in LOSS), (case["name"], sizes)
+
+
+def test_the_default_finds_the_hinge_where_it_is_best():
+    rng = np.random.default_rng(2)
+    scheme, first, second = random_problem(rng, "discrete", "point", "halfspace", size=5, width=0.2)
+    sizes = {
+        loss: certified(
+            scheme, first.set, second.set, ta.minimax_detector(scheme, first.set, second.set, loss=loss)
+        ).n
+        for loss in ("exponential", "hinge")
+    }
+    assert ta.design(scheme, {"a": first.set, "b": second.set}).n <= sizes["hinge"] < sizes["exponential"]

@@ -158,3 +158,12 @@ def test_hulls_of_many_symbols_agree_with_the_same_sets_as_images(loss):
     assert found.loss_value == pytest.approx(other.loss_value, abs=1e-6)
     worst = max((points[0] @ LOSS[loss](-found.weights)).max(), (points[1] @ LOSS[loss](found.weights)).max())
     assert worst <= found.loss_value <= worst + 1e-12
+
+
+def test_a_tiny_hellinger_ball_is_solved_at_its_own_scale():
+    p, radius = np.array([0.4, 0.59, 0.00996, 0.00004]), 2e-5
+    q = p + np.array([3e-4, -3e-4, 0, 0])
+    found = ta.minimax_detector(ta.Discrete(4), ta.HellingerBall(p, radius), ta.Point(q), loss="hinge")
+    # The ball lies between its center and the total-variation ball of radius √2·r.
+    at_center = ta.minimax_detector(ta.Discrete(4), ta.Point(p), ta.Point(q), loss="hinge").loss_value
+    assert at_center < found.loss_value < at_center + 2 * np.sqrt(2) * radius

@@ -69,7 +69,10 @@ class _Game:
         if not (responsive := first.responds and second.responds):
             if self.surrogate.smooth and size > 100 and first.vertices is not None:
                 yield from self._by_mixing(first.vertices, second.vertices)
-            yield from self._by_program(0.5, np.ones(size))
+            # At this scale a solver may blur sets that nearly touch, so such a floor is not believed.
+            for attempt in self._by_program(0.5, np.ones(size)):
+                blurred = attempt.floor > self.surrogate.at_zero - 1e-3
+                yield attempt._replace(floor=-math.inf) if blurred else attempt
         # Boxes, total variation and contamination have one pair that is the hardest for every loss (Huber and
         # Strassen). For other sets that pair is only a guess, and shows the scale of the problem.
         pair = self.rivals.hardest_pair()

@@ -34,10 +34,14 @@ def best_of(
 ) -> tuple[Floats, float]:
     """The best weights and their loss. `noise` is a shortfall too small to matter."""
     weights, value, floor = np.zeros(rivals.scheme.size), at_zero, -math.inf
+    floors = []
     for attempt in attempts:
-        floor = max(floor, attempt.floor)
+        floors.append(attempt.floor)
         if attempt.loss < value:
             weights, value = attempt.weights, attempt.loss
+        # A floor above a proved loss comes from members that lie outside their sets.
+        most = value + _ACCEPTABLE * (at_zero - value) + 100 * noise
+        floor = max((each for each in floors if each <= most), default=-math.inf)
         if value - floor <= _AIM * (at_zero - value) + noise:
             break
     if value > at_zero - 1e-9:

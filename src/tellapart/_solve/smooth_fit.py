@@ -64,7 +64,7 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
         if stride > 1 and (flat.size or turn > 1):
             axes, flat = _newton_axes(margins, bends, stride := 1)
         pull = (margins.mean(slopes) - penalties * at) @ axes
-        moves, settled = margins(axes @ pull), pull @ pull <= 1e-6 * value
+        moves, settled = margins(axes @ pull), pull @ pull <= (1e-6 if stride > 1 else 1e-8) * value
         # A minimum exists if Newton's step raises no margin by 1: the slopes, corrected by that step, are
         # then positive weights under which the rows cancel. Where that fails, a linear program decides.
         if may_diverge and stride * moves.max() < 0.5 and all(abs(margins(x)).max() < 1e-5 for x in flat.T):
@@ -79,7 +79,7 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
         if settled:
             last, last_loss = at + axes @ pull, loss(reached + moves)[0]
             return (last, last_loss) if last_loss + penalties @ last**2 / 2 <= value else (at, mean_loss)
-        at = descend(margins, loss, at, axes * value**0.5, 1e-4, value)
+        at = descend(margins, loss, at, axes * value**0.5, 1e-5, value)
     raise SolverError(f"The {name} loss did not settle on these rows: give a larger ridge.")
 
 

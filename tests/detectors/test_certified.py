@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from detectors.oracles import LOSS, separated_problem, worst_mean
 from detectors.sizes import sizes_of
-from random_sets import members, random_problem
+from random_sets import members
 from scipy.stats import multinomial, norm, poisson
 
 import tellapart as ta
@@ -124,13 +124,9 @@ def test_no_loss_beats_the_default_on_the_reference_cases(reference, risk):
         assert sizes["default"] <= 1.002 * min(sizes[loss] for loss in LOSS), (case["name"], sizes)
 
 
-def test_the_default_finds_the_hinge_where_it_is_best():
-    rng = np.random.default_rng(2)
-    scheme, first, second = random_problem(rng, "discrete", "point", "halfspace", size=5, width=0.2)
-    sizes = {
-        loss: certified(
-            scheme, first.set, second.set, ta.minimax_detector(scheme, first.set, second.set, loss=loss)
-        ).n
-        for loss in ("exponential", "hinge")
-    }
-    assert ta.design(scheme, {"a": first.set, "b": second.set}).n <= sizes["hinge"] < sizes["exponential"]
+def test_the_default_matches_the_hinge_where_that_is_best():
+    hinge, exponential = (
+        certified(RATINGS, HIGH, LOW, ta.minimax_detector(RATINGS, HIGH, LOW, loss=loss)).n
+        for loss in ("hinge", "exponential")
+    )
+    assert ta.design(RATINGS, {"a": HIGH, "b": LOW}).n <= hinge < exponential

@@ -21,6 +21,8 @@ from tellapart._solve.pair import Pair, solve_pair
 FINE, COARSE = 0.002, 0.025
 # A user's whole-number scores are rounded anew if they spread further than this.
 _LARGEST_KEPT = 750
+# Another loss's scores are not tried beyond this, where the search for n takes seconds.
+_LARGEST_TRIED = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,9 @@ class Match:
 def choose_scores(match: Match) -> tuple[Pair, Scoring]:
     pair = solve_pair(match.scheme, *match.regions, match.subjects)
     if match.weights is None:
-        # Short samples have short lattices, on which finer scores cost little.
-        loss = FINE / 2 if match.loss == FINE and pair.distance > 0.01 else match.loss
+        # Finer scores cost little where samples are short and the envelope, the cheapest bound, is tight.
+        cheap = pair.distance > 0.01 and all(region.responds for region in match.regions)
+        loss = FINE / 2 if cheap and match.loss == FINE else match.loss
         scoring = scoring_of(match, pair, pair.detector.weights, pair.distance_lower, loss)
     else:
         scoring = _users_scoring(match, pair, match.weights)
@@ -82,8 +85,11 @@ def _minimax_scoring(match: Match, pair: Pair, loss: str) -> Scoring | None:
     tilt, distance = best_tilt(match, pair, weights)
     if distance < 0.7 * pair.distance:
         return None
-    # The hinge's edge lies in the exact ratios of its few levels, which coarser scores lose.
-    return scoring_of(match, pair, tilt * weights, distance, FINE / 10 if loss == "hinge" else FINE)
+    scoring = scoring_of(match, pair, tilt * weights, distance, FINE)
+    is_short = (
+        scoring and np.abs(scoring.scores[np.isfinite(scoring.scores)]).max(initial=0) <= _LARGEST_TRIED
+    )
+    return scoring if is_short else None
 
 
 def best_tilt(match: Match, pair: Pair, weights: Floats) -> tuple[float, float]:

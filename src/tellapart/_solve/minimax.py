@@ -66,13 +66,16 @@ class _Game:
     def attempts(self) -> Iterator[Attempt]:
         """The cheapest first."""
         first, second, size = self.first, self.second, self.first.size
+        blurred = []
         if not (responsive := first.responds and second.responds):
             if self.surrogate.smooth and size > 100 and first.vertices is not None:
                 yield from self._by_mixing(first.vertices, second.vertices)
-            # At this scale a solver may blur sets that nearly touch, so such a floor is not believed.
+            # At this scale a solver may blur sets that nearly touch, so such an answer waits to the last.
             for attempt in self._by_program(0.5, np.ones(size)):
-                blurred = attempt.floor > self.surrogate.at_zero - 1e-3
-                yield attempt._replace(floor=-math.inf) if blurred else attempt
+                if attempt.floor > self.surrogate.at_zero - 1e-3:
+                    blurred.append(attempt)
+                else:
+                    yield attempt
         # Boxes, total variation and contamination have one pair that is the hardest for every loss (Huber and
         # Strassen). For other sets that pair is only a guess, and shows the scale of the problem.
         pair = self.rivals.hardest_pair()
@@ -88,6 +91,7 @@ class _Game:
         inner = inner_sizes(self.rivals, pair.detector.weights)
         yield from self._by_program(gap, sizes, inner)
         yield from self._by_program(1.0, np.ones(size), inner)
+        yield from blurred
 
     def _judged(self, scores: Floats, a: Floats, b: Floats) -> Attempt:
         first, second, loss, certain = self.first, self.second, self.surrogate.loss, self.surrogate.certain

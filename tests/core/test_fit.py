@@ -54,6 +54,11 @@ def test_fit_is_sensitive_across_a_hull():
     assert "2 (high)" in str(decision)
 
 
+def test_a_count_that_rules_the_rival_out_does_not_harm_the_fit():
+    test = ta.design(ta.Discrete(3), {"A": ta.Point([0.6, 0.4, 0]), "B": ta.Point([0.2, 0.3, 0.5])})
+    assert test.decide(counts=[20, 30, 50]).p_values == {"A": 0, "B": 1}
+
+
 def test_weldons_dice():
     def band(width):
         return ta.Box(lower={"high": 1 / 3 - width}, upper={"high": 1 / 3 + width})

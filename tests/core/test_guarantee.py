@@ -123,6 +123,39 @@ def test_poisson_tails_are_enclosed():
     assert high == pytest.approx(exact, abs=1e-5)
 
 
+def test_redundant_equalities_keep_every_member():
+    scheme, rival = ta.Discrete(list("abc")), ta.Point([0.3, 0.1, 0.6])
+    test = ta.design(scheme, {"H": ta.Constraints("3*a + 2*c == 2.007", "3*b + c == 0.993"), "K": rival})
+    for share in np.linspace(0, 1, 21):
+        member = share * np.array([0.007, 0, 0.993]) + (1 - share) * np.array([0.669, 0.331, 0])
+        assert test.verdict_probabilities(member)["K"] <= 0.05
+    twice = ta.Constraints("a == 0.1", "3*a == 0.3") | ta.Point([0.9, 0.05, 0.05])
+    assert len(ta.design(scheme, {"H": twice, "K": rival}).rule().comparisons) == 2
+
+
+@pytest.mark.parametrize("decades", [0, 7, 12])
+def test_units_change_nothing(decades):
+    units = 10.0 ** np.array([decades, -decades])
+    rows = {"A": ([[0, -1], [1, 1]], [-0.3, -1.4]), "B": ([[0, 1], [-1, 1]], [-0.3, 1.3])}
+
+    def size(units):
+        sets = {name: ta.Polytope(np.array(A) / units, b) for name, (A, b) in rows.items()}
+        return ta.design(ta.Gaussian(2, covariance=units**2), sets).n
+
+    assert size(units) == size(np.ones(2))
+    u = units[1]
+    blurred = ta.Ellipsoid([u, 0], 0.5 * u) + ta.Scaled(ta.Point([0, u]), 0, 1)
+    test = ta.design(ta.Poisson(2), {0: blurred, 1: ta.Point([2 * u, 2 * u])})
+    assert 21 < test.n_floor * u <= test.n * u < 23
+
+
+def test_a_zero_that_constraints_imply_is_exact():
+    test = ta.design(
+        ta.Discrete(3), {0: ta.Constraints("x1 + x2 >= 1"), 1: ta.Point([0.3, 0.6, 0.1])}, risk=1e-12
+    )
+    assert test.n == test.n_floor == math.ceil(math.log(1e-12) / math.log(0.7))
+
+
 def test_tiny_risks():
     hypotheses = {"a": ta.Point([0.9, 0.1]), "b": ta.Point([0.1, 0.9])}
     worst = ta.design(ta.Discrete(2), hypotheses).guarantee(201).worst

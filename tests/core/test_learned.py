@@ -82,6 +82,20 @@ def test_an_estimate_outside_the_other_constraints_keeps_the_piece():
     assert len(test.rule().comparisons) == 2
 
 
+def test_a_piece_that_the_training_rules_out_does_no_harm():
+    beyond = ta.Learned(counts=[500, 500], n=100) & ta.Outside(ta.Box(lower={0: 2}, upper={0: 4}))
+    assert ta.design(ta.Poisson(2), {"a": beyond, "b": ta.Point([5, 9])}).guarantee().meets_risk
+
+
+def test_one_seed_splits_different_samples_differently():
+    scheme, rival = ta.Gaussian(5, covariance=1), ta.Point([9, 0, 0, 0, 0])
+    noises = []
+    for mean in (np.zeros(5), np.full(5, 0.01)):
+        test = ta.design(scheme, {0: ta.Learned(mean=mean, n=400), 1: rival})
+        noises.append(test._arena.problem.training.samples[0].pilot - mean)
+    assert not np.allclose(*noises)
+
+
 def series(rng, rows, correlation=0.0, size=3):
     noise = rng.normal(size=(rows + 200, size))
     return lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], noise, axis=0)[200:]

@@ -137,6 +137,12 @@ def test_false_alarms_are_as_rare_as_asked_and_not_much_rarer(scheme, before, af
     assert 300 * 0.83 <= np.mean(runs) <= 300 * most
 
 
+def test_a_huge_first_step_can_be_calibrated():
+    test = ta.design(ta.Discrete(2), {0: ta.Point([0.9, 0.1]), 1: ta.Point([0.5, 0.5])})
+    alarm = test.change_alarm(0, 1, false_alarm_every=1e6)
+    assert not alarm.update(counts=[9000, 1000]).alarm and alarm.update(counts=[5000, 5000]).alarm
+
+
 def test_the_onset_is_found_in_batches_too(shift):
     data = np.r_[np.tile([-0.5, 0.2], 10_000), np.full(50, 1.5)]
     whole = shift.change_alarm("before", "after", false_alarm_every=1e6).update(data)

@@ -23,6 +23,10 @@ class Floor:
 
     def __init__(self, scheme: Scheme, first: Floats, second: Floats, risks: tuple[float, float]) -> None:
         self.scheme, self.risks = scheme, risks
+        if (
+            scheme.least == 0
+        ):  # a solver leaves a trace where a set allows nothing, and a zero only helps a test
+            first, second = first * (first > 1e-7 * second), second * (second > 1e-7 * first)
         self.distance = scheme.distance(first, second)
         self._needed = max(sum(map(normal_quantile, risks)), 0.0) ** 2 / 8
         self.normal_limit = self._needed / max(self.distance, 1e-300)
@@ -66,6 +70,13 @@ class Floor:
         if math.isinf(self.distance):
             return -1.0
         centre, reach = (math.log(alpha / beta) - n * self.drift) / self.step, 4 / self.step + 2
+        # When the likelihood ratio hardly varies, the best threshold is among the few values that it takes.
+        low, high = (
+            sign * (n * law.mean - 9 * math.sqrt(n * law.variance) - 9 * law.span - 2)
+            for sign, law in zip((1, -1), self.laws[::-1], strict=True)
+        )
+        if reach > high - low > 0:
+            centre, reach = (low + high) / 2, (high - low) / 2
         best = -math.inf
         for _ in range(8):
             thresholds = np.unique(np.rint(centre + reach * np.linspace(-1, 1, 17)))

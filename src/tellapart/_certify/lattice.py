@@ -110,7 +110,7 @@ class LatticeLaw:
                     & (sizes[near] == sizes[own])
                     & (own >= 0)
                 )
-                settled = beside | (found[0] >= found[1] - _ACCURACY - 2 * spectrum.log_error)
+                settled = beside | (found[2] < _ACCURACY)
                 pending = np.delete(pending, pending.searchsorted(near[settled]))
         return np.array([bounds[0] - slack, np.minimum(bounds[1] + slack, 0.0)])
 
@@ -194,6 +194,7 @@ class _Spectrum:
         return sums
 
     def log_tails(self, sizes: Floats, thresholds: Floats) -> Floats:
+        """Lower and upper bounds, and the share of each that is round-off, in three rows."""
         gaps = thresholds - sizes * self.middle
         sums = self._sums(sizes, gaps)
         # Bernstein's inequality bounds what the circle wrapped in, for the lower bound.
@@ -205,7 +206,7 @@ class _Spectrum:
         with np.errstate(divide="ignore"):
             low = np.log(np.maximum(sums - self.error - wrapped, 0.0))
             high = np.log(np.clip(sums + self.error, 1e-300, 1.0))
-        return np.array([scale + low - error, scale + high + error])
+        return np.array([scale + low - error, scale + high + error, self.error / np.maximum(sums, 1e-200)])
 
 
 def _complex_log1p(z: Array) -> Array:

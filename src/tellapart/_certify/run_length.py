@@ -52,4 +52,4 @@ def least_mean_run(tails: Floats, limit: int, unit: float) -> float:
             )
     except np.linalg.LinAlgError:
         return 1.0
-    return float(run) * (1 - 1e-9) if run > 1 else 1.0
+    return min(float(run), 1e300) * (1 - 1e-9) if run > 1 else 1.0

@@ -81,7 +81,7 @@ class Surprise:
         if isinstance(scheme, Counting):
             excess = max(ratio / self.freedom, 1.0)
             p_value = np.exp(-self.freedom * (min(excess, 1e6) - 1 - np.log(min(excess, 1e6))))
-            variances = (nearest + estimate) / 2 + 1e-300
+            variances = (nearest + estimate) / 2 + 1e-9 / n
         else:
             assert isinstance(scheme, Gaussian)
             p_value, variances = chdtrc(self.freedom, 2 * ratio), scheme.spread.variances

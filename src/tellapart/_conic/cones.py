@@ -9,7 +9,6 @@ from tellapart._base.errors import InputError
 
 Kind: TypeAlias = Literal["zero", "nonnegative", "second-order", "exponential", "power", "semidefinite"]
 _TINY = 1e-200
-_SAFE = 1e-14
 
 
 class Cones(NamedTuple):
@@ -30,8 +29,8 @@ class Cones(NamedTuple):
         return int((np.sqrt(8 * self.width + 1) - 1) / 2)
 
 
-def into_dual(cones: list[Cones], multipliers: Floats) -> Floats:
-    """A nearby point of the dual cone, with room for round-off. Weak duality then holds for it."""
+def into_dual(cones: list[Cones], multipliers: Floats, room: float = 1e-14) -> Floats:
+    """A nearby point of the dual cone, with this relative room to spare. Weak duality then holds for it."""
     moved = multipliers.copy()
     start = 0
     for cone in cones:
@@ -40,16 +39,16 @@ def into_dual(cones: list[Cones], multipliers: Floats) -> Floats:
         if cone.kind == "nonnegative":
             np.maximum(y, 0.0, out=y)
         elif cone.kind == "second-order":
-            y[:, 0] = np.maximum(y[:, 0], np.linalg.norm(y[:, 1:], axis=1) * (1 + (cone.width + 2) * EPS))
+            y[:, 0] = np.maximum(y[:, 0], np.linalg.norm(y[:, 1:], axis=1) * (1 + room + cone.width * EPS))
         elif cone.kind == "exponential":
             y[:, 0], y[:, 2] = np.minimum(y[:, 0], -_TINY), np.maximum(y[:, 2], _TINY)
             logs = np.log(y[:, 2]), np.log(-y[:, 0])
-            least = y[:, 0] * (1 + logs[0] - logs[1] - _SAFE * (1 + np.abs(logs).sum(axis=0)))
+            least = y[:, 0] * (1 + logs[0] - logs[1] - room * (1 + np.abs(logs).sum(axis=0)))
             y[:, 1] = np.maximum(y[:, 1], least)
         elif cone.kind == "power":
             y[:, :2] = np.maximum(y[:, :2], 0.0)
             a = cone.exponent
-            most = (y[:, 0] / a) ** a * (y[:, 1] / (1 - a)) ** (1 - a) * (1 - _SAFE)
+            most = (y[:, 0] / a) ** a * (y[:, 1] / (1 - a)) ** (1 - a) * (1 - room)
             y[:, 2] = np.clip(y[:, 2], -most, most)
         elif cone.kind == "semidefinite":
             rows, columns = np.tril_indices(cone.order)
@@ -57,7 +56,7 @@ def into_dual(cones: list[Cones], multipliers: Floats) -> Floats:
                 matrix = np.zeros((cone.order, cone.order))
                 matrix[rows, columns] = np.where(rows == columns, packed, packed / np.sqrt(2))
                 spectrum = np.linalg.eigvalsh(matrix)
-                packed[rows == columns] += max(0.0, cone.order * EPS * spectrum[-1] - spectrum[0])
+                packed[rows == columns] += max(0.0, (room + cone.order * EPS) * spectrum[-1] - spectrum[0])
     return moved
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats, sums_by
 from tellapart._conic.cones import Cones, into_dual
 from tellapart._conic.program import Program
+from tellapart._conic.scaling import variable_sizes
 
 
 @dataclass(frozen=True)
@@ -45,20 +46,17 @@ class Solver:
 
     def __init__(self, program: Program, sizes: Floats | None = None) -> None:
         self.cones = program.cones
-        self._rows, self._columns, self._values, self._constants, (self._low, self._high) = (
-            program.assembled()
-        )
-        self.sizes = np.ones(program.size) if sizes is None else sizes
+        assembled = program.assembled()
+        self._rows, self._columns, self._values, self._constants, (self._low, self._high) = assembled
+        self.sizes = variable_sizes(*assembled) if sizes is None else sizes
         # Clarabel equilibrates by at most 1e4, and would take a bound of 1e-9 for zero.
         sized = self._values * self.sizes[self._columns]
         largest = np.abs(self._constants)
         np.maximum.at(largest, self._rows, np.abs(sized))
         self._cone_of = np.full(program.rows, -1)  # for rows of curved cones, the first row of their cone
-        self._is_free = np.zeros(program.rows, dtype=bool)
         start = 0
         for cone in self.cones:
             block = slice(start, start := start + cone.rows)
-            self._is_free[block] = cone.kind == "zero"
             if cone.kind not in ("zero", "nonnegative"):
                 self._cone_of[block] = np.arange(block.start, block.stop, cone.width).repeat(cone.width)
                 grouped = largest[block].reshape(cone.copies, cone.width)
@@ -120,7 +118,9 @@ class Solver:
         terms = np.abs(gains) + sums_by(
             self._columns, np.abs(self._values * multipliers[self._rows]), len(gains)
         )
-        noise = share * ROUND_OFF * terms + share * ROUND_OFF / 30 * (terms * self.sizes).max() / self.sizes
+        noise = (
+            share * ROUND_OFF * terms
+        )  # each variable's own, so that no choice of units can hide a residual
         escapes = np.isinf(np.where(residual > 0, self._high, self._low)) & (np.abs(residual) > noise)
         return residual, terms, escapes
 
@@ -130,21 +130,24 @@ class Solver:
         if not self._residual(gains, given, 0.01)[2].any():
             return given
         scaled = np.abs(given) * self._row_sizes
-        # First try without the constraints that the solver has all but let go.
-        for idle in (1e-8, 0.0):
-            multipliers = np.where(
-                (self._cone_of < 0) & (scaled < idle * scaled.max(initial=0.0)), 0.0, given
-            )
+        # First without the constraints that the solver has all but let go. Curved cones need room to move in.
+        for idle, room in ((1e-8, 1e-9), (0.0, 1e-9), (1e-8, 1e-7)):
+            let_go = (self._cone_of < 0) & (scaled < idle * scaled.max(initial=0.0))
+            multipliers = into_dual(self.cones, np.where(let_go, 0.0, given), room)
             for _ in range(4):
-                residual, _, escapes = self._residual(gains, multipliers, 0.01)
+                residual, terms, escapes = self._residual(gains, multipliers, 0.01)
                 if not escapes.any() or not multipliers.any():
                     break
-                multipliers = into_dual(self.cones, multipliers + self._correction(multipliers, residual))
+                multipliers = into_dual(
+                    self.cones, multipliers + self._correction(multipliers, residual, terms)
+                )
+                # What a correction has all but cancelled is meant to be 0.
+                multipliers[(self._cone_of < 0) & (np.abs(multipliers) < 1e-6 * np.abs(given))] = 0.0
             if not self._residual(gains, multipliers)[2].any():
                 break
         return multipliers
 
-    def _correction(self, multipliers: Floats, residual: Floats) -> Floats:
+    def _correction(self, multipliers: Floats, residual: Floats, terms: Floats) -> Floats:
         """The least change that cancels the residual, in a metric that tends to stay in the cones.
 
         One on a linear row moves in proportion to its size. Those of a curved cone mainly grow together.
@@ -152,19 +155,21 @@ class Solver:
         from scipy.sparse.linalg import splu
 
         scaled = multipliers * self._row_sizes
-        scaled /= np.abs(scaled).max()
+        largest = np.abs(scaled).max()
+        scaled /= largest
         curved = np.flatnonzero(self._cone_of >= 0)
-        ease = np.where(self._is_free, 1.0, np.sqrt(np.abs(scaled)) * np.where(self._cone_of < 0, 1.0, 1e-4))
+        ease = np.sqrt(np.abs(scaled)) * np.where(self._cone_of < 0, 1.0, 1e-4)
         together = sparse.csc_matrix((scaled[curved], (curved, self._cone_of[curved])), (len(ease),) * 2)
         moves = sparse.hstack(
             [sparse.diags(ease), together[:, np.unique(self._cone_of[curved])]], format="csc"
         )
-        unbounded = np.isinf(self._low) | np.isinf(self._high)
-        effects = self._matrix[:, unbounded].T @ moves
+        unbounded = (np.isinf(self._low) | np.isinf(self._high)) & (terms > 0)
+        weights = 1 / np.maximum((terms * self.sizes)[unbounded] / largest, 1e-6)
+        effects = sparse.diags(weights) @ self._matrix[:, unbounded].T @ moves
         ridge = [
             sparse.identity(count) * size for count, size in zip(effects.shape, (-1e-9, 1e-9), strict=True)
         ]
-        right = np.r_[np.zeros(effects.shape[1]), (residual * self.sizes)[unbounded]]
+        right = np.r_[np.zeros(effects.shape[1]), weights * (residual * self.sizes)[unbounded]]
         try:
             amounts = splu(sparse.bmat([[ridge[1], effects.T], [effects, ridge[0]]], format="csc")).solve(
                 right

@@ -113,7 +113,7 @@ class Assessor:
 
     def _region(self, piece: Piece, labels: Ints, miss: float) -> Region:
         region = self.problem.region_with(
-            piece, lambda sample: sample.envelope(labels, miss / len(piece.samples))
+            piece, lambda sample: sample.envelope(labels, miss / len(piece.samples)), lenient=True
         )
         return (
             region
@@ -157,8 +157,10 @@ class Assessor:
         for number in duels:
             seat = self.arena.duels[number].pieces.index(at)
             totals = statistics @ self.arena.scores[:, number] * (2 * seat - 1)
-            for n in np.unique(sizes):
-                rows = np.flatnonzero(sizes == n)
+            # One count that rules the rival out makes the score infinite, in this piece's favour.
+            undecided = self.arena.possible(statistics)[:, self.arena.duels[number].pieces[1 - seat]]
+            for n in np.unique(sizes[undecided]):
+                rows = np.flatnonzero((sizes == n) & undecided)
                 distinct, which = np.unique(totals[rows], return_inverse=True)
                 tails = self.arena.duels[number].sides[seat].quick_log_tail(n, distinct)
                 least[rows] = np.minimum(least[rows], np.exp(tails)[which] * len(duels))

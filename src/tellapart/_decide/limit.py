@@ -14,7 +14,7 @@ _DUELS_TRIED = 3
 
 
 def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, risks: Floats) -> float:
-    """An n below which no test meets `risks`. `n` is one at which some test does, or a guess."""
+    """An n below which no test meets `risks`. `n` is one at which some test does."""
     problem, scheme = arena.problem, arena.problem.scheme
     least = 1 if scheme.whole_n else 0.0
     if problem.working_scheme is not scheme:
@@ -27,7 +27,7 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, 
         if opposed[at] and (pair := protected_pair(arena, int(at), pairs[at])) is not None:
             floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]))
             if least < n / 50 or floor.excess(least) > 0:
-                least = max(least, _search(floor, n))
+                least = max(least, found) if (found := _search(floor, n)) <= n else least
     return least
 
 

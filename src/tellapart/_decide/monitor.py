@@ -43,8 +43,8 @@ def witnesses_of(arena: Arena, number: int) -> tuple[Witness, Witness]:
     growths = [
         -side.tilts * other.mean - side.log_moments for side, other in zip(sides, sides[::-1], strict=True)
     ]
-    with np.errstate(invalid="ignore"):
-        shares = [np.nan_to_num(growth / growth.max(), nan=1.0) for growth in growths]
+    with np.errstate(all="ignore"):
+        shares = [np.nan_to_num(growth / growth.max(), nan=1.0).clip(-10.0, 1.0) for growth in growths]
     # If the two break-even scores left a gap, data between the hypotheses might never stop the test.
     first, second = (side.log_moments / side.tilts for side in sides)
     stalls = first[:, None] + second > 1e-6 * duel.gap

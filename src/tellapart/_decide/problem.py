@@ -152,15 +152,19 @@ class Problem:
             for at, region in enumerate(regions)
         ]
 
-    def region_with(self, piece: Piece, stand_in: Callable[["Sample"], Region]) -> Region:
+    def region_with(
+        self, piece: Piece, stand_in: Callable[["Sample"], Region], *, lenient: bool = False
+    ) -> Region:
         """A piece's region, with each of its training samples standing for the region given."""
         if not piece.samples:
             return piece.region
         with about(self.subject(piece.owner)):
             region = inhabited_pieces(piece.part, self._binding(stand_in))[piece.place[1]]
-            if isinstance(region, EmptyRegion):
+            if isinstance(region, Region):
+                return region
+            if not lenient and sum(other.owner == piece.owner for other in self.pieces) == 1:
                 raise EmptyRegion("its training sample contradicts its other constraints")
-            return region
+            return piece.region  # unless the training misled the piece is empty, so any region is safe
 
     @cached_property
     def rivals(self) -> list[tuple[int, int]]:

@@ -52,8 +52,14 @@ class BoxRegion(Region):
     sums_to_one = False
 
     def __init__(self, lower: Floats, upper: Floats) -> None:
-        if ((lower > upper) | (lower == np.inf) | (upper == -np.inf)).any():
-            raise EmptyRegion("a lower bound is above the upper bound, or a bound is out of range")
+        if not (
+            lower <= upper
+        ).all():  # x = 0.1 and 3x = 0.3 differ by round-off, and do not make a set empty
+            if not np.isclose(lower, upper, rtol=1e-14, atol=0.0)[lower > upper].all():
+                raise EmptyRegion("a lower bound is above the upper bound, or a bound is out of range")
+            lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
+        if lower.max() == np.inf or upper.min() == -np.inf:
+            raise EmptyRegion("a bound is infinite on the wrong side")
         super().__init__(lower, upper)
 
     def support(self, directions: Floats) -> Floats:
@@ -118,7 +124,7 @@ class SimplexBox(BoxRegion):
             )
         super().__init__(lower, upper)
         if least >= 1 or most <= 1:  # round-off aside, one point is left
-            self.lower = self.upper = lower if least >= 1 else upper
+            self.lower = self.upper = self.lower if least >= 1 else self.upper
         self._widths = self.upper - self.lower
         self._spare = max(0.0, 1.0 - least) if most > 1 else 0.0
         self._spare_error = (2 + np.log2(self.size)) * EPS * least

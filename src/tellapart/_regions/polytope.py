@@ -38,10 +38,12 @@ def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region
         caps, floors = is_equality[single] | (slopes > 0), is_equality[single] | (slopes < 0)
         np.minimum.at(upper, at[caps], ends[caps])
         np.maximum.at(lower, at[floors], ends[floors])
-    if (zero := (entries > 1) & (limits == 0)).any() and lower.min() >= 0:
-        # a + b ≤ 0 rules both out, which a solver would only approach.
-        one_signed = np.asarray((rows[zero] < 0).sum(axis=1)).ravel() == 0
-        upper[np.asarray((rows[zero][one_signed] > 0).sum(axis=0)).ravel() > 0] = 0.0
+    # a + b ≤ 0 rules both out, as does c + d ≥ 1 for the other symbols. A solver would only approach that.
+    if lower.min() >= 0 and (box.sums_to_one or not limits.all()):
+        least, most = (np.ravel(_dense(ends)) for ends in (rows.min(axis=1), rows.max(axis=1)))
+        pinned = ((least == limits) | (is_equality & (most == limits))) & (box.sums_to_one | (limits == 0))
+        for at in np.flatnonzero(pinned & (entries > 1)):
+            upper[_dense(rows[[at]])[0] != limits[at]] = 0.0
     box, kept = type(box)(lower, upper), entries > 1
     return PolytopeRegion(box, rows[kept], limits[kept], is_equality[kept]) if kept.any() else box
 
@@ -115,13 +117,16 @@ class PolytopeRegion(Region):
     def vertices(self) -> Floats | None:
         if not self.box.sums_to_one or self.size > 100 or len(self.limits) > 200:
             return None
-        own = _dense(self.rows) - self.limits[:, None]  # on the simplex, a·x ≤ b is (a − b)·x ≤ 0
-        unit = np.eye(self.size)
-        floors, caps = (
-            (self.lower[:, None] - unit)[self.lower > 0],
-            (unit - self.upper[:, None])[self.upper < 1],
+        unit, equal = np.eye(self.size), self.is_equality
+        floors, caps, own = self.lower > 0, self.upper < 1, _dense(self.rows)
+        rows = np.vstack([-unit[floors], own, -own[equal], unit[caps]])
+        limits = np.r_[-self.lower[floors], self.limits, -self.limits[equal], self.upper[caps]][:, None]
+        # Each constraint is loosened by its own hair, far above round-off. No vertex then lies on a further one
+        # by chance, and whatever round-off cuts off is outside the true polytope.
+        hairs = (
+            1e-12 * (1 + np.arange(len(rows))[:, None] * 0.6180339887 % 1) * (np.abs(rows) + np.abs(limits))
         )
-        return _cut_simplex(np.vstack([floors, own, -own[self.is_equality], caps]), most=_MOST_VERTICES)
+        return _cut_simplex(rows - limits - hairs, most=_MOST_VERTICES)  # on the simplex, b = b·Σx
 
 
 def _cut_simplex(rows: Floats, most: int) -> Floats | None:

@@ -51,20 +51,12 @@ class Region(ABC):
         """For probabilities and rates: False where every member is proved to be 0."""
         return self.upper > 0
 
-    @cached_property
-    def sizes(self) -> Floats:
-        """The order of magnitude of each entry, as far as the bounds tell."""
-        reach = np.maximum(np.abs(self.lower), np.abs(self.upper))
-        return np.where((reach > 0) & (reach < 1), reach, 1.0)
-
     def _build_solver(self, sizes: Floats | None = None) -> "Solver":
         from tellapart._conic.solver import Solver
 
         program = Program()
         self.declare(program)
-        return Solver(
-            program, np.r_[self.sizes, np.ones(program.size - self.size)] if sizes is None else sizes
-        )
+        return Solver(program, sizes)
 
     @cached_property
     def _solver(self) -> "Solver":
@@ -137,7 +129,7 @@ class Region(ABC):
 
     @cached_property
     def vertices(self) -> Floats | None:
-        """A short list of points whose hull is the region, where one is known."""
+        """A short list of points whose hull is the region, or a hair more, where one is known."""
         return None
 
     def linear_form(self) -> "LinearForm | None":

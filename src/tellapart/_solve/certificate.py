@@ -50,15 +50,16 @@ class Search:
 
     @property
     def done(self) -> bool:
+        """A pair that is nearer than the sets are proved to be lies outside them, and is no answer."""
+        agree = self.distance * (1 - self.tolerance) <= self.proved <= self.distance * (1 + self.tolerance)
         return self.pair is not None and (
-            self.distance == 0 or self.proved >= self.distance * (1 - self.tolerance)
+            agree or (self.distance == 0 >= self.proved) or self.distance == math.inf
         )
 
     def offer(self, proposal: Proposal) -> bool:
         """Certify a proposal, keep what is better in it, and say whether the search is over."""
         scheme, first, second = self.scheme, proposal.first, proposal.second
         distance = scheme.distance(first, second)
-        # A pair that is nearer than the sets are proved to be lies slightly outside them.
         if self.pair is None or distance < self.distance or self.distance < self.proved:
             self.pair, self.distance = (first, second), distance
         if distance > 0:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats, Ints
 from tellapart._conic.program import Program, each, product, require_hellinger
+from tellapart._conic.scaling import variable_sizes
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._solve.certificate import Proposal, Search
 
@@ -41,12 +42,8 @@ def _counting(search: Search) -> None:
         gains = np.zeros(program.size)
         gains[terms], gains[p[~both]], gains[q[~both]] = -1.0, -0.5, -0.5
         if sizes is None:
-            sizes = np.ones(program.size)
-            sizes[p], sizes[q], sizes[terms] = (
-                first.sizes,
-                second.sizes,
-                np.maximum(first.sizes, second.sizes)[both],
-            )
+            sizes = variable_sizes(*program.assembled())
+            sizes[terms] = np.maximum(sizes[p], sizes[q])[both]
         solver = Solver(program, sizes)
         found = solver.maximise(gains, size=value, tolerance=1e-11 if value else search.tolerance / 2000)
         if found.point is None:
@@ -71,10 +68,10 @@ def _counting(search: Search) -> None:
             search.certify(weights)
         if search.done or _polish(search, weights):
             return
-        value = max(-float(gains @ found.point), search.scheme.distance(*pair) / 2, 1e-20)
+        value = max(-float(gains @ found.point), search.scheme.distance(*pair) / 2, 1e-20 * sizes[p].max())
         gap = min(0.3, max(math.sqrt(value / max(pair[0].sum(), value)), float(np.abs(weights).max()) * 1e-3))
         sizes = solver.resized(found.point)
-        sizes[p] = sizes[q] = np.maximum(np.maximum(sizes[p], sizes[q]), min(value, 1 / size))
+        sizes[p] = sizes[q] = np.maximum(np.maximum(sizes[p], sizes[q]), min(value, pair[0].sum() / size))
         sizes[terms] = np.minimum(sizes[p][both] * gap**2, value)
 
 
@@ -104,15 +101,22 @@ def _gaussian(search: Search, scheme: Gaussian) -> None:
     gap = program.variables(scheme.size, 0.0, 0.0)
     coloured = each(gap, spread.root) if spread.is_diagonal else product(spread.root, gap)
     link = program.require("zero", coloured - each(p) + each(q))
-    nothing, squares, sizes = np.zeros(program.size), np.zeros(program.size), np.ones(program.size)
+    nothing, squares, sizes = (
+        np.zeros(program.size),
+        np.zeros(program.size),
+        variable_sizes(*program.assembled()),
+    )
     squares[gap] = 0.25
-    sizes[p] = sizes[q] = np.sqrt(spread.variances)
     value = 0.0
     for _ in range(_ROUNDS):
         solver = Solver(program, sizes)
         found = solver.maximise(nothing, squares, size=value)
         if found.point is None:
-            return
+            if value:
+                return
+            value, sizes = 1.0, sizes.copy()  # try once more, in units of the noise
+            sizes[p] = sizes[q] = np.sqrt(spread.variances)
+            continue
         pair = [np.clip(found.point[x], r.lower, r.upper) for x, r in ((p, search.first), (q, search.second))]
         weights = 2 * solver.repaired(nothing, found.multipliers)[link]
         if search.offer(Proposal(pair[0], pair[1], weights)):

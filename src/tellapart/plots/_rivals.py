@@ -10,6 +10,7 @@ from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, SolverError
 from tellapart._decide.limit import protected_pair
 from tellapart._decide.test import Test
+from tellapart._solve.pair import nearest_members
 from tellapart.plots._canvas import check_test
 
 

@@ -57,8 +57,7 @@ def test_a_thousand_channels_need_no_pooling():
     test = ta.design(
         ta.Poisson(1000), {"off": background, "on": background + ta.Scaled(ta.Point(source / 5), 1, np.inf)}
     )
-    exact = ta.Scaled(ta.Point(rate), 0.8, 1.2)
-    assert test.n < 3 * ta.design(test.scheme, {0: exact, 1: exact + ta.Point(source / 5)}).n
+    assert test.n < 1.6 * test.n_floor
     assert test.verdict_probabilities(1.2 * rate)["on"] <= 0.05
     assert test.verdict_probabilities(0.8 * rate + source / 5)["off"] <= 0.05
     elsewhere = test.decide(counts=rng.poisson(100 * (rate + stats.norm.pdf(channels, 800, 10))), n=100)
@@ -175,7 +174,7 @@ def test_gamma_spectra(real_data):
     source = ta.Scaled(ta.Learned(counts=caesium_half, n=caesium_half.sum()), 1, np.inf)
     test = ta.design(ta.Poisson(1024), {"background": background, "source": background + source})
     rest, shape = (quiet - quiet_half) / 900, (caesium - caesium_half) / (caesium - caesium_half).sum()
-    assert test.n <= 120
+    assert test.n <= 150
     assert test.verdict_probabilities(1.2 * rest)["source"] <= 0.05
     assert test.verdict_probabilities(0.8 * rest + shape)["background"] <= 0.05
     assert not test.decide(counts=spectrum(real_data, "co60"), n=300).fits

@@ -62,9 +62,13 @@ class LatticeLaw:
         mean = float(masses @ (self.levels - middle))
         return middle + mean, float(masses @ (self.levels - (0 if self.is_poisson else middle + mean)) ** 2.0)
 
+    def least_tilt(self, n: float) -> float:
+        """About two deviations: with less, the circle would have to be long."""
+        return min(1.0, 2 / math.sqrt(n * self.variance + 1e-300), 8 / self.span)
+
     def _tilt_towards(self, n: float, threshold: float) -> float:
-        """Roughly the tilt that puts the mean just below the threshold, but not less than two deviations."""
-        low = min(1.0, 2 / math.sqrt(n * self.variance + 1e-300), 8 / self.span)
+        """Roughly the tilt that puts the mean just below the threshold."""
+        low = self.least_tilt(n)
         tilt, high = low, 600 / self.top if self.is_poisson and self.top > 0 else 800.0
         for _ in range(100):
             mean, variance = self.moments(tilt)
@@ -110,7 +114,7 @@ class LatticeLaw:
                     & (sizes[near] == sizes[own])
                     & (own >= 0)
                 )
-                settled = beside | (found[2] < _ACCURACY)
+                settled = beside | (found[2] < _ACCURACY) | spectrum.is_best_for(sizes[near], t[near])
                 pending = np.delete(pending, pending.searchsorted(near[settled]))
         return np.array([bounds[0] - slack, np.minimum(bounds[1] + slack, 0.0)])
 
@@ -168,8 +172,13 @@ class _Spectrum:
         inner = (starts[:, None] * stride + np.arange(stride)).ravel()
         return np.append(inner, self.points // 2)
 
+    def is_best_for(self, sizes: Floats, thresholds: Floats) -> Array:
+        """Thresholds below the mean would all be given the least tilt."""
+        return np.asarray((thresholds <= sizes * self.mean) & (self.tilt == self.law.least_tilt(self.n)))
+
     def serves(self, sizes: Floats, thresholds: Floats) -> Array:
         near = np.abs(thresholds - sizes * self.mean) <= 5 * self.deviation + 2 * self.law.span
+        near |= self.is_best_for(sizes, thresholds)
         return np.asarray(near & (sizes * _REACH >= self.n) & (sizes <= self.n * _REACH))
 
     def _sums(self, sizes: Floats, gaps: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, sums_by
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 
@@ -41,6 +41,21 @@ def middle_of(scheme: Scheme, first: Floats, second: Floats) -> Floats:
 def proved_distances(scheme: Scheme, first: Region, second: Region, weights: Floats) -> Floats:
     """What each row of weights proves, as `Pair.distance_lower` does."""
     return -(scheme.log_moments(first.support, -weights) + scheme.log_moments(second.support, weights)) / 2
+
+
+def few_levels(weights: Floats, masses: Floats, count: int) -> Floats:
+    """Each weight replaced by the mean of its cluster, by Lloyd's method."""
+    if len(np.unique(weights)) <= count:
+        return weights
+    masses = masses + 1e-12 * masses.max() + 1e-300
+    centres = np.linspace(weights.min(), weights.max(), count)
+    for _ in range(20):
+        labels = np.searchsorted((centres[1:] + centres[:-1]) / 2, weights)
+        totals = sums_by(labels, masses, count)
+        centres = np.where(
+            totals > 0, sums_by(labels, masses * weights, count) / np.maximum(totals, 1e-300), centres
+        )
+    return centres[labels]
 
 
 def integer_scores(

@@ -13,7 +13,7 @@ from tellapart._base.vectors import as_vector
 from tellapart._certify.scores import Scoring
 from tellapart._certify.sides import LatticeSide
 from tellapart._decide.arena import Arena, make_duel
-from tellapart._decide.learning import check_separated, choose_miss, refuse_alike
+from tellapart._decide.learning import cautious_scoring, check_separated, choose_miss, refuse_alike
 from tellapart._decide.problem import Problem
 from tellapart._decide.sample_size import smallest_plan
 from tellapart._decide.scoring import COARSE, FINE, Match, choose_scores, other_scorings
@@ -56,7 +56,8 @@ def design(
     chunks = run_all(_choose_all, [matches[at : at + size] for at in range(0, len(matches), size)], executor)
     degrees = np.bincount(np.ravel(problem.rivals))
     duels, pairs = [], []
-    for rivals, chosen in zip(problem.rivals, (each for chunk in chunks for each in chunk), strict=True):
+    every = (each for chunk in chunks for each in chunk)
+    for rivals, match, chosen in zip(problem.rivals, matches, every, strict=True):
         learned = any(problem.pieces[at].samples for at in rivals)
         if isinstance(chosen, OverlapError):
             if learned:
@@ -64,6 +65,8 @@ def design(
             raise chosen
         pair, scoring = chosen
         misses = [choose_miss(problem, problem.pieces[at], degrees[at], pair.distance) for at in rivals]
+        if learned:
+            scoring = cautious_scoring(problem, rivals, match, pair, scoring, misses)
         duels.append(make_duel(problem, rivals, scoring, misses))
         pairs.append((pair.first, pair.second))
         if learned:

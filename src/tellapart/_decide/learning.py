@@ -12,14 +12,19 @@ from tellapart._base.arrays import Floats
 from tellapart._base.errors import OverlapError
 from tellapart._base.normal import normal_quantile
 from tellapart._base.text import listing, quoted
+from tellapart._certify.scores import Scoring, few_levels, middle_of, proved_distances
 from tellapart._decide.duel import Duel
 from tellapart._decide.problem import Piece, Problem
+from tellapart._decide.scoring import Match, best_tilt, scoring_of
 from tellapart._decide.thresholds import Balancer
 from tellapart._sets.base import Binding, Both
+from tellapart._solve.pair import Pair
 
 if TYPE_CHECKING:
     from tellapart._training.sample import Sample
 
+_LEVELS = 8
+_CAPS = (1.6, 1.1, 0.8, 0.55, 0.35)
 _SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
 
 
@@ -40,6 +45,43 @@ def choose_miss(problem: Problem, piece: Piece, rivals: int, distance: float) ->
             _SHARES, key=lambda s: normal_quantile(risk * (1 - s)) + 1.2 * ratio * normal_quantile(risk * s)
         )
     return float(risk * share / max(len(piece.samples), 1))
+
+
+def cautious_scoring(
+    problem: Problem, rivals: tuple[int, int], match: Match, pair: Pair, given: Scoring, misses: list[float]
+) -> Scoring:
+    """Scores of a few levels, with their extremes cut to whatever does best in a rehearsal.
+
+    A large score on a channel that training seldom hit costs more in the training's margin than it gains.
+    """
+    pieces = [problem.pieces[at] for at in rivals]
+    samples = [sample for piece in pieces for sample in piece.samples]
+    if (
+        problem.scheme.least < 0
+        or match.weights is not None
+        or not all(s.split and s.held_size for s in samples)
+    ):
+        return given
+    weights = pair.detector.weights + pair.detector.offset * problem.scheme.sums_to_one
+    finite, middle, scorings = np.isfinite(weights), middle_of(problem.scheme, pair.first, pair.second), []
+    for cap in (math.inf, *(cap for cap in _CAPS if cap * 1.2 < np.abs(weights[finite]).max(initial=0.0))):
+        capped = weights.copy()
+        capped[finite] = few_levels(weights[finite].clip(-cap, cap), middle[finite], _LEVELS)
+        tilt, distance = best_tilt(match, pair, capped)
+        scoring = scoring_of(match, pair, tilt * capped, distance, match.loss) if distance > 0 else None
+        scorings += [scoring] if scoring else []
+
+    def foretold(scoring: Scoring) -> float:
+        regions = []
+        for piece, sign, miss in zip(pieces, (-1, 1), misses, strict=True):
+            along = sign * scoring.tilt * scoring.scores
+            regions.append(
+                problem.region_with(piece, lambda s: s.rehearsal().region(along, miss), lenient=True)
+            )  # noqa: B023
+        tilts = scoring.tilt * np.array([[0.3], [0.6], [1.0]])
+        return float(proved_distances(problem.scheme, regions[0], regions[1], tilts * scoring.scores).max())
+
+    return max(scorings, key=foretold) if len(scorings) > 1 else next(iter(scorings), given)
 
 
 def _names(problem: Problem, pieces: list[Piece]) -> str:

@@ -8,6 +8,7 @@ from tellapart._base.arrays import Floats
 from tellapart._certify.floor import Floor
 from tellapart._decide.arena import Arena, protected_region
 from tellapart._decide.sample_size import first_passing
+from tellapart._regions.combined import BandedRegion
 from tellapart._solve.pair import nearest_members
 
 _DUELS_TRIED = 3
@@ -50,4 +51,12 @@ def protected_pair(
     first, second = (
         protected_region(problem, problem.pieces[p], duel.scoring, sign, miss) for p, sign, miss in seats
     )
+    if isinstance(first, BandedRegion) and isinstance(second, BandedRegion):
+        # Both say nothing within a level of the score, so a pair may share out each level evenly.
+        labels, count = first.labels, first.totals.size
+        found = nearest_members(
+            type(problem.scheme)(count), first.totals, second.pooled(labels, count), 1e-4
+        ).pair
+        shares = 1 / np.bincount(labels)[labels]
+        return found and (found[0][labels] * shares, found[1][labels] * shares)
     return nearest_members(problem.scheme, first, second, 1e-4).pair

@@ -21,8 +21,6 @@ from tellapart._solve.pair import Pair, solve_pair
 FINE, COARSE = 0.002, 0.025
 # A user's whole-number scores are rounded anew if they spread further than this.
 _LARGEST_KEPT = 750
-# Another loss's scores are not tried beyond this, where the search for n takes seconds.
-_LARGEST_TRIED = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +83,7 @@ def _minimax_scoring(match: Match, pair: Pair, loss: str) -> Scoring | None:
     tilt, distance = best_tilt(match, pair, weights)
     if distance < 0.7 * pair.distance:
         return None
-    scoring = scoring_of(match, pair, tilt * weights, distance, FINE)
-    is_short = (
-        scoring and np.abs(scoring.scores[np.isfinite(scoring.scores)]).max(initial=0) <= _LARGEST_TRIED
-    )
-    return scoring if is_short else None
+    return scoring_of(match, pair, tilt * weights, distance, FINE)
 
 
 def best_tilt(match: Match, pair: Pair, weights: Floats) -> tuple[float, float]:

@@ -121,8 +121,8 @@ class PolytopeRegion(Region):
         floors, caps, own = self.lower > 0, self.upper < 1, _dense(self.rows)
         rows = np.vstack([-unit[floors], own, -own[equal], unit[caps]])
         limits = np.r_[-self.lower[floors], self.limits, -self.limits[equal], self.upper[caps]][:, None]
-        # Each constraint is loosened by its own hair, far above round-off. No vertex then lies on a further one
-        # by chance, and whatever round-off cuts off is outside the true polytope.
+        # Each constraint is loosened by its own hair, far above round-off. No vertex then lies on a further
+        # one by chance, and whatever round-off cuts off is outside the true polytope.
         hairs = (
             1e-12 * (1 + np.arange(len(rows))[:, None] * 0.6180339887 % 1) * (np.abs(rows) + np.abs(limits))
         )

@@ -64,6 +64,12 @@ class CountSample(Sample):
     def estimate(self) -> Floats:
         return self.held / self.held_size if self.held_size else self.pilot
 
+    def rehearsal(self) -> "CountSample":
+        held = self.pilot * self.held_size
+        foretold = CountSample(self.scheme, held[None], np.array([self.held_size]), held, self.held_size)
+        foretold.pilot = self.pilot
+        return foretold
+
     def pilot_error(self) -> Floats:
         return np.sqrt(self.pilot / self.pilot_size) + 1 / self.pilot_size
 
@@ -130,15 +136,16 @@ class CountSample(Sample):
             return BandedRegion(self._box(counts, size, miss), labels)
         # The bounds need the score's moment function near the duel's tilt, and less so its tilted variance.
         finite = np.where(np.isfinite(levels), levels, 0.0)
-        growth = np.where(levels == -np.inf, 0.0, np.exp(np.minimum(1.1 * finite, 30.0)))
+        growth = np.where(levels == -np.inf, 0.0, np.exp(np.minimum(1.19 * finite, 30.0)))
         centre = (pilot * growth) @ finite / (pilot @ growth) if self.scheme.sums_to_one else 0.0
-        rows = np.array([growth - 1, -growth * (finite - centre) ** 2])
+        squares = growth * (finite - centre) ** 2
+        rows = np.array([growth - 1, -squares, squares])
         limits = [
             self._bet(row, counts, size, pilot, miss * share)
-            for row, share in zip(rows, (0.85, 0.05), strict=True)
+            for row, share in zip(rows, (0.8, 0.07, 0.05), strict=True)
         ]
         totals = PolytopeRegion(
-            self._box(counts, size, 0.1 * miss), rows, np.array(limits), np.zeros(2, dtype=bool)
+            self._box(counts, size, 0.08 * miss), rows, np.array(limits), np.zeros(3, dtype=bool)
         )
         return BandedRegion(totals, labels)
 

@@ -41,6 +41,10 @@ class Sample(ABC):
     def region(self, weights: Floats, miss: float) -> Region:
         """A region that misses the parameter with at most this chance, and is thin along the weights."""
 
+    def rehearsal(self) -> "Sample":
+        """The sample as the first part foretells it, for trying out scores without a look at the rest."""
+        raise NotImplementedError
+
     @abstractmethod
     def envelope(self, labels: Ints, miss: float) -> Region:
         """The same, but narrow in every band of entries that share a label."""

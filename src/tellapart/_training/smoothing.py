@@ -28,11 +28,20 @@ def smoothed(counts: Floats, others: list[Floats]) -> Floats:
         scale = float((blurred / mass).sum())
         shapes.append(blurred / mass / scale)
         left_out.append((blurred - (2 * half + 1))[seen] / mass[seen] / scale * total / (total - 1))
-    for other in [*(other for other in others[:8] if other.any()), np.ones(size)]:
+    others = [other for other in others[:8] if other.any()]
+    for other in [*others, np.ones(size)]:
         shapes.append(other / other.sum())
         left_out.append(shapes[-1][seen])
-    table, shares = np.maximum(left_out, 0.0), np.full(len(shapes), 1 / len(shapes))
-    for _ in range(200):
-        shares *= table @ (counts[seen] / (shares @ table)) / total
+    table, parts, mixed = np.maximum(left_out, 0.0), np.array(shapes), np.zeros(size)
+    # Where counts are sparse a wider blur is best, so each stretch of like density has its own shares.
+    blurs = len(shapes) - 2 - len(others)
+    density = np.log10(parts[min(blurs, 6)] * total + 0.03) if blurs else np.zeros(size)
+    groups = np.floor(density - density.max()).astype(int)
+    for group in np.unique(groups):
+        own, shares = groups == group, np.full(len(shapes), 1 / len(shapes))
+        rows, weights, mass = table[:, own[seen]], counts[seen & own], parts[:, own].sum(axis=1) + 1e-300
+        for _ in range(200 * bool(len(weights))):
+            shares *= rows @ (weights / (shares @ rows)) / (total * mass)
+        mixed[own] = shares @ parts[:, own]
     floor = min(0.5 * size / total, 0.02)
-    return np.asarray((1 - floor) * (shares @ shapes) + floor / size)
+    return np.asarray((1 - floor) * mixed / mixed.sum() + floor / size)

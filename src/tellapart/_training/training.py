@@ -62,7 +62,8 @@ class Training:
         content = hashlib.sha256(np.r_[rows.sum(axis=0), sizes.sum()].tobytes()).digest()
         if content not in self._by_content:
             self._by_content[content] = len(self.samples)
-            # The proof averages over the split's noise, so one seed must not give every sample the same noise.
+            # The proof averages over the split's noise, so one seed must not give every sample the same
+            # noise.
             rng = np.random.default_rng([int(rng.integers(2**62)), *content])
             if not isinstance(scheme, Gaussian):
                 self.samples.append(CountSample(scheme, rows, sizes, *split_counts(scheme, rows, sizes, rng)))

@@ -1,6 +1,7 @@
 """Time the rows of every benchmarks/rows_*.py, and print a Markdown table."""
 
 import argparse
+import compileall
 import pkgutil
 import re
 import secrets
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+import tellapart
 from benchmarks.harness import best_time, warm_peak_memory
 
 
@@ -52,6 +54,9 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="only rows whose group or name matches this")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a fresh one")
     arguments = parser.parse_args()
+    compileall.compile_dir(
+        Path(tellapart.__file__).parent, quiet=1
+    )  # as an installer would, and has for peers
     print(f"Seed {arguments.seed}.\n")
     print("| job | interface | size | time | fastest peer | ratio | bar | peak MB | growth at 10x |")
     print("|---|---|--:|--:|---|--:|--:|--:|--:|")

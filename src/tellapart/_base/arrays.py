@@ -38,3 +38,12 @@ def sums_by(labels: Array, values: Array, count: int = 0) -> Floats:
 
 def ones_where(mask: Array) -> Floats:
     return mask.astype(np.float64)
+
+
+def distinct(values: Array) -> Array:
+    """The distinct values in order. A plain `np.unique` would load numpy.ma, which slows a short process."""
+    return np.unique(values, return_counts=True)[0]
+
+
+def is_masked(value: Any) -> bool:
+    return hasattr(value, "recordmask") and bool(np.ma.is_masked(value))

@@ -21,6 +21,11 @@ def log_normal_tail(z: Array | float) -> Floats:
 
 def normal_quantile(tail: float) -> float:
     """The z that a standard normal exceeds with this probability."""
-    from statistics import NormalDist
-
-    return -NormalDist().inv_cdf(tail)
+    if tail > 0.5:
+        return -normal_quantile(1 - tail)
+    # Newton's method on the tail's logarithm, from above. The standard library's takes long to import.
+    z = math.sqrt(-2 * math.log(tail))
+    for _ in range(8):
+        beyond = max(math.erfc(z / math.sqrt(2)) / 2, 5e-324)
+        z += math.log(beyond / tail) * math.exp(math.log(beyond) + z * z / 2) * math.sqrt(2 * math.pi)
+    return z

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, is_masked
 from tellapart._base.errors import InputError
 from tellapart._base.names import Names
 
@@ -43,7 +43,7 @@ def as_floats(value: Any, what: str, *, infinite: bool = False) -> Floats:
     """An array of numbers of any shape, with no NaN, and no infinity unless allowed."""
     try:
         raw = np.asarray(value)
-        if raw.dtype.kind not in "biufO" or np.ma.is_masked(value):
+        if raw.dtype.kind not in "biufO" or is_masked(value):
             raise TypeError
         array = raw.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from tellapart._base.arrays import Floats, sums_by
+from tellapart._base.arrays import Floats, distinct, sums_by
 from tellapart._base.normal import normal_quantile
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._schemes.scheme import Scheme
@@ -79,7 +79,7 @@ class Floor:
             centre, reach = (low + high) / 2, (high - low) / 2
         best = -math.inf
         for _ in range(8):
-            thresholds = np.unique(np.rint(centre + reach * np.linspace(-1, 1, 17)))
+            thresholds = distinct(np.rint(centre + reach * np.linspace(-1, 1, 17)))
             log_gamma = thresholds * self.step + n * self.drift
             errors = self.laws[0].log_tails(n, 1 - thresholds)[0], self.laws[1].log_tails(n, thresholds)[0]
             excess = np.logaddexp(errors[0], log_gamma + errors[1]) - np.logaddexp(

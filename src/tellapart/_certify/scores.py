@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellapart._base.arrays import Floats, sums_by
+from tellapart._base.arrays import Floats, distinct, sums_by
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 
 # The largest score, in the order tried. Small ones find weights that already lie on a lattice.
-_LARGEST = np.unique(np.round(np.r_[np.arange(1, 25), 24 * 1.12 ** np.arange(95)]))
+_LARGEST = distinct(np.round(np.r_[np.arange(1, 25), 24 * 1.12 ** np.arange(95)]))
 _MOST_LEVELS = 1500
 
 
@@ -45,7 +45,7 @@ def proved_distances(scheme: Scheme, first: Region, second: Region, weights: Flo
 
 def few_levels(weights: Floats, masses: Floats, count: int) -> Floats:
     """Each weight replaced by the mean of its cluster, by Lloyd's method."""
-    if len(np.unique(weights)) <= count:
+    if len(distinct(weights)) <= count:
         return weights
     masses = masses + 1e-12 * masses.max() + 1e-300
     centres = np.linspace(weights.min(), weights.max(), count)

@@ -3,19 +3,21 @@
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from tellapart._base.arrays import EPS, Array, Floats
 from tellapart._base.normal import log_normal_tail
 from tellapart._certify.envelope import envelope_law
-from tellapart._certify.fourier import Fourier
 from tellapart._certify.lattice import LatticeLaw
-from tellapart._certify.recursion import Recursion
 from tellapart._certify.scores import Scoring
 from tellapart._regions.region import Pooled, Region
 from tellapart._schemes.scheme import Scheme
+
+if TYPE_CHECKING:
+    from tellapart._certify.fourier import Fourier
+    from tellapart._certify.recursion import Recursion
 
 Basis: TypeAlias = Literal["exact", "proved", "estimated"]
 
@@ -133,11 +135,15 @@ class LatticeSide(Side):
         return self._excess <= 1e-3
 
     @cached_property
-    def _fourier(self) -> Fourier:
+    def _fourier(self) -> "Fourier":
+        from tellapart._certify.fourier import Fourier
+
         return Fourier(self.region, self.levels, self.tilts, poisson=self.poisson)
 
     @cached_property
-    def _recursion(self) -> Recursion | None:
+    def _recursion(self) -> "Recursion | None":
+        from tellapart._certify.recursion import Recursion
+
         usable = not self.poisson and self.region.closed_form and not isinstance(self.region, Pooled)
         return Recursion(self.region, self.levels, self.deviation) if usable else None
 

@@ -6,9 +6,9 @@ from tellapart._base.arrays import Floats, Ints, sums_by
 
 
 def variable_sizes(rows: Ints, columns: Ints, values: Floats, constants: Floats, limits: Floats) -> Floats:
-    """A bounded variable has the size of its bounds. Sizes then spread along the rows, from those and constants."""
+    """A bounded variable has the size of its bounds. From those and constants, sizes spread along rows."""
     reach = np.abs(limits).max(axis=0)
-    sizes = np.where(reach == np.inf, 0.0, np.where(reach > 0, reach, 1.0))
+    sizes = np.where(reach == np.inf, 0.0, np.where(reach > 0, reach.clip(1e-100), 1.0))
     present = values != 0
     rows, columns, magnitudes = rows[present], columns[present], np.abs(values[present])
     for attempt in range(12):
@@ -25,6 +25,10 @@ def variable_sizes(rows: Ints, columns: Ints, values: Floats, constants: Floats,
         row_sizes /= np.sqrt(
             np.bincount(rows[telling], minlength=len(row_sizes)).clip(1)
         )  # they share the row
-        logs = sums_by(columns[telling], np.log(row_sizes[rows[telling]] / magnitudes[telling]), len(sizes))
-        sizes[votes > 0] = np.exp(logs[votes > 0] / votes[votes > 0])
+        voters, logs = columns[telling], np.log(row_sizes[rows[telling]]) - np.log(magnitudes[telling])
+        least = np.full(len(sizes), np.inf)
+        np.minimum.at(least, voters, logs)
+        # A negligible coefficient would vote for an absurd size.
+        logs = sums_by(voters, np.minimum(logs, least[voters] + 7), len(sizes))
+        sizes[votes > 0] = np.exp((logs[votes > 0] / votes[votes > 0]).clip(-230, 230))
     return sizes

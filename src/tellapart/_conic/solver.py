@@ -97,7 +97,11 @@ class Solver:
         point, multipliers = np.array(found.x), np.array(found.z)
         multipliers[~np.isfinite(multipliers)] = 0.0
         status = str(found.status)
-        usable = "Infeasible" not in status and found.r_prim < 1e-6 and np.isfinite(point).all()
+        usable = (
+            "Infeasible" not in status
+            and found.r_prim < max(1e-6, 10 * tolerance)
+            and np.isfinite(point).all()
+        )
         return Solution(
             point * self.sizes if usable else None,
             multipliers * size / self._row_sizes,

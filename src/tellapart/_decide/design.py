@@ -13,7 +13,6 @@ from tellapart._base.vectors import as_vector
 from tellapart._certify.scores import Scoring
 from tellapart._certify.sides import LatticeSide
 from tellapart._decide.arena import Arena, make_duel
-from tellapart._decide.learning import cautious_scoring, check_separated, choose_miss, refuse_alike
 from tellapart._decide.problem import Problem
 from tellapart._decide.sample_size import smallest_plan
 from tellapart._decide.scoring import COARSE, FINE, Match, choose_scores, other_scorings
@@ -54,23 +53,19 @@ def design(
     matches = _matches(problem, _users_weights(problem, detectors))
     size = -(-len(matches) // _TASKS)
     chunks = run_all(_choose_all, [matches[at : at + size] for at in range(0, len(matches), size)], executor)
-    degrees = np.bincount(np.ravel(problem.rivals))
     duels, pairs = [], []
     every = (each for chunk in chunks for each in chunk)
     for rivals, match, chosen in zip(problem.rivals, matches, every, strict=True):
-        learned = any(problem.pieces[at].samples for at in rivals)
+        if problem.training:
+            from tellapart._decide.learning import learned_duel
+
+            duels.append(learned_duel(problem, rivals, match, chosen))
+        elif not isinstance(chosen, OverlapError):
+            duels.append(make_duel(problem, rivals, chosen[1], (0.0, 0.0)))
         if isinstance(chosen, OverlapError):
-            if learned:
-                refuse_alike(problem, rivals, chosen)
             raise chosen
-        pair, scoring = chosen
-        misses = [choose_miss(problem, problem.pieces[at], degrees[at], pair.distance) for at in rivals]
-        if learned:
-            scoring = cautious_scoring(problem, rivals, match, pair, scoring, misses)
-        duels.append(make_duel(problem, rivals, scoring, misses))
+        pair = chosen[0]
         pairs.append((pair.first, pair.second))
-        if learned:
-            check_separated(problem, duels[-1])
         if not duels[-1].distance > 0:
             raise SolverError("The hypotheses are apart, but no bound could be proved for their scores.")
     arena = Arena(problem, duels)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tellapart._base.errors import OverlapError
 from tellapart._base.normal import normal_quantile
 from tellapart._base.text import listing, quoted
 from tellapart._certify.scores import Scoring, few_levels, middle_of, proved_distances
+from tellapart._decide.arena import make_duel
 from tellapart._decide.duel import Duel
 from tellapart._decide.problem import Piece, Problem
 from tellapart._decide.scoring import Match, best_tilt, scoring_of
@@ -21,6 +22,7 @@ from tellapart._sets.base import Binding, Both
 from tellapart._solve.pair import Pair
 
 if TYPE_CHECKING:
+    from tellapart._regions.region import Region
     from tellapart._training.sample import Sample
 
 _LEVELS = 8
@@ -28,13 +30,29 @@ _CAPS = (1.6, 1.1, 0.8, 0.55, 0.35)
 _SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
 
 
-def choose_miss(problem: Problem, piece: Piece, rivals: int, distance: float) -> float:
+def learned_duel(
+    problem: Problem, rivals: tuple[int, int], match: Match, chosen: tuple[Pair, Scoring] | OverlapError
+) -> Duel:
+    """A duel of a problem that has training samples, from what its pilot estimates gave."""
+    learned = any(problem.pieces[at].samples for at in rivals)
+    if isinstance(chosen, OverlapError):
+        raise _alike(problem, rivals, chosen) if learned else chosen
+    pair, scoring = chosen
+    misses = [_choose_miss(problem, problem.pieces[at], problem.degrees[at], pair.distance) for at in rivals]
+    if learned:
+        scoring = _cautious_scoring(problem, rivals, match, pair, scoring, misses)
+    duel = make_duel(problem, rivals, scoring, misses)
+    if learned or problem.working_scheme is not problem.scheme:
+        _check_separated(problem, duel)
+    return duel
+
+
+def _choose_miss(problem: Problem, piece: Piece, rivals: int, distance: float) -> float:
     """The chance that each of a piece's samples may mislead in one duel, out of that duel's part of the risk.
 
     It must not depend on held-out data, so a pilot's `distance` counts only if every sample is split.
     """
-    if problem.training is None:
-        return 0.0
+    assert problem.training is not None
     risk = min(problem.risks[piece.owner] / rivals, 0.4)
     share = 0.25
     if piece.samples and all(sample.split for sample in problem.training.samples):
@@ -47,7 +65,7 @@ def choose_miss(problem: Problem, piece: Piece, rivals: int, distance: float) ->
     return float(risk * share / max(len(piece.samples), 1))
 
 
-def cautious_scoring(
+def _cautious_scoring(
     problem: Problem, rivals: tuple[int, int], match: Match, pair: Pair, given: Scoring, misses: list[float]
 ) -> Scoring:
     """Scores of a few levels, with their extremes cut to whatever does best in a rehearsal.
@@ -71,13 +89,12 @@ def cautious_scoring(
         scoring = scoring_of(match, pair, tilt * capped, distance, match.loss) if distance > 0 else None
         scorings += [scoring] if scoring else []
 
+    def rehearsed(piece: Piece, along: Floats, miss: float) -> "Region":
+        return problem.region_with(piece, lambda sample: sample.rehearsal().region(along, miss), lenient=True)
+
     def foretold(scoring: Scoring) -> float:
-        regions = []
-        for piece, sign, miss in zip(pieces, (-1, 1), misses, strict=True):
-            along = sign * scoring.tilt * scoring.scores
-            regions.append(
-                problem.region_with(piece, lambda s: s.rehearsal().region(along, miss), lenient=True)
-            )  # noqa: B023
+        seats = zip(pieces, (-scoring.tilt, scoring.tilt), misses, strict=True)
+        regions = [rehearsed(piece, tilt * scoring.scores, miss) for piece, tilt, miss in seats]
         tilts = scoring.tilt * np.array([[0.3], [0.6], [1.0]])
         return float(proved_distances(problem.scheme, regions[0], regions[1], tilts * scoring.scores).max())
 
@@ -88,16 +105,16 @@ def _names(problem: Problem, pieces: list[Piece]) -> str:
     return " from ".join(quoted(problem.names[piece.owner]) for piece in pieces)
 
 
-def refuse_alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> NoReturn:
+def _alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> OverlapError:
     pieces = [problem.pieces[at] for at in rivals]
-    raise OverlapError(
+    return OverlapError(
         f"The training samples do not tell {_names(problem, pieces)}: the estimate of one lies in the other. "
         "Either they overlap, or the training is too short and many times as much is needed.",
         overlap.shared,
-    ) from None
+    )
 
 
-def check_separated(problem: Problem, duel: Duel) -> None:
+def _check_separated(problem: Problem, duel: Duel) -> None:
     """Refuse a duel whose sides the training samples do not hold apart, and say what would."""
     pieces = [problem.pieces[at] for at in duel.pieces]
     wander = sum(math.sqrt(side.wander) for side in duel.sides) * normal_quantile(
@@ -109,7 +126,8 @@ def check_separated(problem: Problem, duel: Duel) -> None:
             return
     scores = np.nan_to_num(duel.scoring.scores, posinf=0.0, neginf=0.0)
     gaps = [_apparent_gap(problem, pieces, scores, attrgetter(name)) for name in ("estimate", "pilot")]
-    samples = [sample for piece in pieces for sample in piece.samples]
+    assert problem.training is not None
+    samples = [sample for piece in pieces for sample in piece.samples] or problem.training.samples
     suspect = any(side.basis == "estimated" for side in duel.sides)
     # The margins fall as the root of the training, and a usable test needs them below half of the gap.
     seen = gaps[0] if gaps[0] > gaps[1] / 10 else gaps[1] / 3
@@ -133,7 +151,7 @@ def check_separated(problem: Problem, duel: Duel) -> None:
 def _can_meet(problem: Problem, duel: Duel, n: float) -> bool:
     """An estimated risk has a level below which no n takes it."""
     owners = [problem.pieces[at].owner for at in duel.pieces]
-    degrees = np.bincount(np.ravel(problem.rivals))[list(duel.pieces)]
+    degrees = problem.degrees[list(duel.pieces)]
     balancer = Balancer(
         [replace(duel, pieces=(0, 1))],
         problem.risks[owners] / degrees - [side.miss for side in duel.sides],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Array, Floats
 from tellapart._base.errors import InputError
 from tellapart._base.names import Names, unknown_name
 from tellapart._base.text import quoted
@@ -176,3 +176,8 @@ class Problem:
             )
         numbered = combinations(enumerate(self.pieces), 2)
         return [(i, j) for (i, a), (j, b) in numbered if not self.close[a.owner, b.owner]]
+
+    @cached_property
+    def degrees(self) -> Array:
+        """How many duels each piece has."""
+        return np.bincount(np.ravel(self.rivals), minlength=len(self.pieces))

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, distinct
 from tellapart._base.errors import OverlapError
 from tellapart._base.normal import log_normal_tail, normal_quantile
 from tellapart._certify.sides import LatticeSide
@@ -64,7 +64,7 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
     if not duels[0].step:
         return plan_at(ticks)
     hardest = duels[int(balancer.distances.argmin())]
-    finite = np.unique(np.r_[0.0, hardest.scoring.scores[np.isfinite(hardest.scoring.scores)]])
+    finite = distinct(np.r_[0.0, hardest.scoring.scores[np.isfinite(hardest.scoring.scores)]])
     # The risk falls in a sawtooth. One tooth is the n over which the sides part by one step of the score.
     tooth = (np.ptp(finite) if len(finite) <= 6 else 1.0) / max(hardest.gap, 1e-300) / unit
     if len(duels) == 1 and len(finite) == 2:
@@ -72,7 +72,7 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
             if excess(int(candidate)) <= 0:
                 return plan_at(int(candidate))
     reach = min(2 * tooth + 1, ticks / 4 + 1)
-    probes = np.unique(
+    probes = distinct(
         np.ceil(np.linspace(0, reach, (25 if reach < 25 else 13) if len(duels) == 1 else 7 if few else 3))
     )[:0:-1]
     for _ in range(20):
@@ -118,11 +118,11 @@ def _staircase(duel: Duel, log_budgets: Floats, plan: Plan, ticks: int, tooth: f
         return high
 
     # Among very many thresholds that n is nearly linear, so a few give a close bracket for the rest.
-    few = counts if len(counts) <= 64 else np.unique(np.rint(np.linspace(counts[0], last, 64)))
+    few = counts if len(counts) <= 64 else distinct(np.rint(np.linspace(counts[0], last, 64)))
     start = max(math.floor(ticks - 8 * tooth - 8), 0.0)
     high = least_n(few, np.full(len(few), start), np.full(len(few), float(ticks)))
     if len(few) < len(counts):
         guess = np.rint(np.interp(counts, few, high))
         high = least_n(counts, np.maximum(guess - 2, 0.0), guess + 2)
     both = up.envelope.log_tails(high * unit, counts)[1] <= log_budgets[duel.pieces[rising]]
-    return np.append(np.unique(high[both])[:5], ticks)
+    return np.append(distinct(high[both])[:5], ticks)

@@ -22,14 +22,18 @@ def _two(
         if restarts:
             floor = floors[code]
             reset_a = at if first <= floor else reset_a
-            reset_b = at if second <= floor else reset_b
-            first, second = max(first, floor), max(second, floor)
-        first += gains_a[code]
-        second += gains_b[code]
+            first = max(first, floor) + gains_a[code]
+            if a != b:
+                reset_b = at if second <= floor else reset_b
+                second = max(second, floor) + gains_b[code]
+        else:
+            first += gains_a[code]
+            second += gains_b[code]
         if first >= limit_a or second >= limit_b:
             taken = at + 1
             break
-    totals[a], totals[b], resets[a], resets[b] = first, second, reset_a, reset_b
+    totals[b], resets[b] = second, reset_b
+    totals[a], resets[a] = first, reset_a
     return taken
 
 

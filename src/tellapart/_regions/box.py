@@ -30,11 +30,11 @@ def scaled_to_total(shape: Floats, lower: Floats | float, upper: Floats | float,
     for _ in range(200):
         free = scale * shape
         result = np.minimum(np.maximum(free, lower), upper)
-        excess = result.sum() - total
+        excess = float(np.add.reduce(result)) - total
         if abs(excess) <= 8 * EPS:
             break
         low, high = (low, scale) if excess > 0 else (scale, high)
-        slope = shape @ (result == free)
+        slope = float(shape.dot(result == free))
         step = scale - excess / slope if slope else -1.0
         if not low < step < high:
             # Probabilities span many orders of magnitude, so the bracket is split in logarithms.
@@ -58,7 +58,7 @@ class BoxRegion(Region):
             if not np.isclose(lower, upper, rtol=1e-14, atol=0.0)[lower > upper].all():
                 raise EmptyRegion("a lower bound is above the upper bound, or a bound is out of range")
             lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
-        if lower.max() == np.inf or upper.min() == -np.inf:
+        if not self.sums_to_one and (lower.max() == np.inf or upper.min() == -np.inf):
             raise EmptyRegion("a bound is infinite on the wrong side")
         super().__init__(lower, upper)
 
@@ -115,7 +115,7 @@ class SimplexBox(BoxRegion):
 
     def __init__(self, lower: Floats, upper: Floats) -> None:
         upper = np.minimum(upper, 1.0)
-        least, most = lower.sum(), upper.sum()
+        least, most = float(np.add.reduce(lower)), float(np.add.reduce(upper))
         if least > 1 + 1e-12 or most < 1 - 1e-12:
             raise EmptyRegion(
                 f"its lower bounds add up to {least:.7g}, above 1"
@@ -127,7 +127,7 @@ class SimplexBox(BoxRegion):
             self.lower = self.upper = self.lower if least >= 1 else self.upper
         self._widths = self.upper - self.lower
         self._spare = max(0.0, 1.0 - least) if most > 1 else 0.0
-        self._spare_error = (2 + np.log2(self.size)) * EPS * least
+        self._spare_error = (2 + self.size.bit_length()) * EPS * least
 
     def support(self, directions: Floats) -> Floats:
         value = directions @ self.lower

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, Array, Floats
+from tellapart._base.arrays import EPS, Array, Floats, is_masked
 from tellapart._base.errors import InputError
 from tellapart._base.vectors import as_floats, as_rows, as_vector, check_counts
 from tellapart._schemes.scheme import Scheme, Support
@@ -58,7 +58,7 @@ class Counting(Scheme):
             isinstance(observations, str) and self.names.find(observations) is not None
         ):
             return [observations]
-        if np.ma.is_masked(observations):
+        if is_masked(observations):
             raise InputError("The observations hold a masked value: remove it.")
         if hasattr(observations, "__array__"):
             observations = np.atleast_1d(np.asarray(observations))

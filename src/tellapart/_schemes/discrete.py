@@ -53,5 +53,5 @@ class Discrete(Counting):
     def variance(self, parameter: Floats, weights: Floats) -> float:
         return float(parameter @ (weights - parameter @ weights) ** 2)
 
-    def draw(self, rng: np.random.Generator, parameter: Floats, n: float, samples: int) -> Floats:
+    def draw(self, rng: "np.random.Generator", parameter: Floats, n: float, samples: int) -> Floats:
         return rng.multinomial(int(n), parameter, samples).astype(np.float64)

@@ -96,5 +96,5 @@ class Gaussian(Scheme):
     def variance(self, parameter: Floats, weights: Floats) -> float:
         return float(self.spread.quadratic(weights))
 
-    def draw(self, rng: np.random.Generator, parameter: Floats, n: float, samples: int) -> Floats:
+    def draw(self, rng: "np.random.Generator", parameter: Floats, n: float, samples: int) -> Floats:
         return n * parameter + math.sqrt(n) * self.spread.colour(rng.standard_normal((samples, self.size)))

@@ -50,5 +50,5 @@ class Poisson(Counting):
     def variance(self, parameter: Floats, weights: Floats) -> float:
         return float(parameter @ weights**2)
 
-    def draw(self, rng: np.random.Generator, parameter: Floats, n: float, samples: int) -> Floats:
+    def draw(self, rng: "np.random.Generator", parameter: Floats, n: float, samples: int) -> Floats:
         return rng.poisson(parameter * n, (samples, self.size)).astype(np.float64)

@@ -89,7 +89,7 @@ class Scheme(ABC):
         """The variance of weights·statistic, per unit of n."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, parameter: Floats, n: float, samples: int) -> Floats:
+    def draw(self, rng: "np.random.Generator", parameter: Floats, n: float, samples: int) -> Floats:
         """The statistics of simulated samples."""
 
 

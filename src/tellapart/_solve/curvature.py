@@ -53,32 +53,28 @@ class Curvature(ABC):
         """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
         if self.separable:
             return self._factor_pairs(barrier, moves)
-        from scipy.linalg import cho_factor, cho_solve
+        from scipy.linalg import cho_solve
 
-        system = self.gram()
+        system = self.gram().copy()
         # A free variable gets a little damping, which changes the path but not where it ends.
         diagonal = system.diagonal() * np.where(barrier > 0, 1 + 1e-14, 1 + 1e-9) + barrier + TINY
         np.fill_diagonal(system, np.where(moves, diagonal, 1e200))
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        # NumPy's and SciPy's thread pools slow each other down, so the heavy work stays in NumPy's.
+        factor = np.linalg.cholesky(system).T, False
         return lambda rows: np.asarray(cho_solve(factor, rows.T, check_finite=False).T)
 
     def _factor_pairs(self, barrier: Floats, moves: Bools) -> Solve:
         split = self.split
-        a, b = self.stretches()
-        a, b = a * moves[:split], b * moves[split:]
-        left, right = np.split(
-            np.where(moves, np.where(barrier > 0, barrier, 1e-7 * np.r_[a, b] ** 2), 1.0), 2
-        )
-        determinant = a * a * right + b * b * left + left * right
-        own_p, own_q = (
-            (b * b + right) / determinant * moves[:split],
-            (a * a + left) / determinant * moves[split:],
-        )
-        shared = a * b / determinant
+        stretch, free = np.array(self.stretches()) * moves.reshape(2, split), moves.reshape(2, split)
+        squares, given = stretch**2, barrier.reshape(2, split)
+        # A little damping changes the path but not where it ends, and keeps the last systems solvable.
+        given = np.maximum(given, np.where(given > 0, 1e-9, 1e-7) * squares + ~free)
+        determinant = squares[0] * given[1] + (squares[1] + given[1]) * given[0]
+        own, shared = (squares + given)[::-1] * free / determinant, stretch[0] * stretch[1] / determinant
 
         def solve(rows: Floats) -> Floats:
-            p, q = rows[:, :split], rows[:, split:]
-            return np.hstack([own_p * p + shared * q, shared * p + own_q * q])
+            halves = rows.reshape(len(rows), 2, split)
+            return (own * halves + shared * halves[:, ::-1]).reshape(rows.shape)
 
         return solve
 
@@ -142,7 +138,7 @@ class Mahalanobis(Curvature):
                 np.hstack([self.first.dense_matrix, -self.second.dense_matrix])
             )
             self._gram = stacked.T @ stacked / 4
-        return self._gram.copy()
+        return self._gram
 
 
 def curvature_of(scheme: Scheme, first: LinearForm, second: LinearForm) -> Curvature | None:

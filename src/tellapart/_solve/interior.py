@@ -9,11 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, sums_by
 from tellapart._regions.linear import LinearForm
 from tellapart._regions.polytope import PolytopeRegion
 from tellapart._solve.certificate import Proposal, Search
-from tellapart._solve.curvature import Curvature, curvature_of
+from tellapart._solve.curvature import Curvature, Mahalanobis, curvature_of
+from tellapart._solve.gradient import gradient_path
 
 _MOST_STEPS = 80
 
@@ -24,7 +25,13 @@ def interior(search: Search) -> None:
         return
     rows = len(first.limits)
     with np.errstate(all="ignore"):
-        for z, prices in _path(first.beside(second), curvature, search.tolerance):
+        both = first.beside(second)
+        boxed = not len(both.limits) and np.isfinite(both.upper - both.lower).all()
+        if boxed and isinstance(curvature, Mahalanobis) and not curvature.separable:
+            for z in gradient_path(both, curvature, search.tolerance):
+                if search.offer(Proposal(*curvature.pair(z))):
+                    return
+        for z, prices in _path(both, curvature, search.tolerance):
             pair = curvature.pair(z)
             # The gradient is half of exp(∓weights) − 1, or half of ∓weights, so the prices double.
             supports = [
@@ -50,82 +57,81 @@ def _start(form: LinearForm) -> Floats:
 
 def _longest(values: Floats, changes: Floats) -> float:
     """The longest step, up to a little over 1, that keeps positive values positive."""
-    return 1 / max(float((-changes / values).max(initial=0.0)), 0.5)
+    return 1 / -float(np.minimum.reduce(changes / values, initial=-0.5))
 
 
 def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[tuple[Floats, Floats]]:
     """Mehrotra's predictor and corrector. Yields the variables and the rows' prices near the end."""
-    from scipy.linalg import cho_factor, cho_solve
-
     rows, z = form.rows, _start(form)
     moves = form.lower < form.upper
-    floors, caps = (
-        np.flatnonzero(moves & (form.lower > -np.inf)),
-        np.flatnonzero(moves & (form.upper < np.inf)),
+    # An upper bound of 1 on entries that sum to 1 can never bind.
+    summed = rows[(form.is_equality > 0) & (form.limits == 1) & ((rows == 0) | (rows == 1)).all(axis=1)].any(
+        axis=0
     )
+    floors = np.flatnonzero(moves & (form.lower > -np.inf))
+    caps = np.flatnonzero(moves & (form.upper < np.where(summed & (form.lower.min() >= 0), 1.0, np.inf)))
     loose = np.flatnonzero(form.is_equality == 0)
-    parts = (
-        slice(len(floors)),
-        slice(len(floors), len(floors) + len(caps)),
-        slice(len(floors) + len(caps), None),
-    )
+    # The slacks of the bounds come first, then those of the loose rows.
+    bounded, signs = np.r_[floors, caps], np.r_[np.ones(len(floors)), -np.ones(len(caps))]
+    own, count = len(bounded), max(len(bounded) + len(loose), 1)
     magnitudes = np.abs(rows)
     room = np.maximum(np.abs(form.limits - rows @ z), 0.1 * magnitudes @ np.abs(z))[loose]
     room = np.where(room > 0, room, magnitudes[loose].max(axis=1, initial=0.0))
     slacks = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = curvature.at(z)
-    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.1) / max(len(slacks), 1) / slacks
-    prices = np.zeros(len(rows))
-
-    def on_variables(terms: Floats, sign: float) -> Floats:
-        total = np.zeros(len(z))
-        total[floors] = terms[parts[0]]
-        total[caps] += sign * terms[parts[1]]
-        return total
+    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.1) / count / slacks
+    prices, give = np.zeros(len(rows)), np.zeros(len(rows))
 
     for step in range(_MOST_STEPS):
-        prices[loose] = duals[parts[2]]
+        prices[loose] = duals[own:]
         excess = rows @ z - form.limits
-        excess[loose] += slacks[parts[2]]
+        excess[loose] += slacks[own:]
         gap = float(slacks @ duals)
-        feasible = (np.abs(excess) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(form.limits))).all()
-        if feasible and step and gap < max(tolerance * value / 2, 1e-22):
-            yield z, prices
-        if step and not gap > 1e-6 * tolerance * value + 1e-24 and (len(slacks) or step > 3):
-            return
+        if step and gap < max(tolerance * value / 2, 1e-22):
+            if (np.abs(excess) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(form.limits))).all():
+                yield z, prices
+            if not gap > 1e-6 * tolerance * value + 1e-24 and (len(slacks) or step > 3):
+                return
+        stiffness = duals / slacks
+        give[loose] = 1 / stiffness[own:]
         try:
-            solve = curvature.factor(on_variables(duals / slacks, 1.0), moves)
+            solve = curvature.factor(sums_by(bounded, stiffness[:own], len(z)), moves)
             through = solve(rows)
-            system = through @ rows.T
-            system[loose, loose] += (slacks / duals)[parts[2]]
-            system.flat[:: len(rows) + 1] *= 1 + 1e-14
-            factor = cho_factor(system + 1e-300 * np.eye(len(rows)), check_finite=False)
+            system = through @ rows.T + np.diag(give + 1e-300)
+            units = system.diagonal() ** -0.5
+            inverse = (
+                np.linalg.inv(system * units * units[:, None] + 1e-14 * np.eye(len(rows)))
+                * units
+                * units[:, None]
+            )
         except np.linalg.LinAlgError:
             return
-        targets = np.zeros(len(slacks))
+        pushed, pulls = -gradient - prices @ rows, np.zeros(len(slacks))
         for corrector in (False, True):
-            pulls = targets / slacks
-            free = solve((on_variables(pulls, -1.0) - gradient - prices @ rows)[None])[0]
-            right = rows @ free + excess
-            right[loose] += (targets / duals - slacks)[parts[2]]
-            repriced = cho_solve(factor, right, check_finite=False)
-            move = free - repriced @ through
-            left = rows @ move + excess  # the system is ill-conditioned near the end, so refine once
-            left[loose] += (targets / duals - slacks)[parts[2]] - (slacks / duals)[parts[2]] * repriced[loose]
-            refinement = cho_solve(factor, left, check_finite=False)
-            move, repriced = move - refinement @ through, repriced + refinement
-            eased = (targets / duals - slacks)[parts[2]] - (slacks / duals)[parts[2]] * repriced[loose]
-            widening = np.concatenate([move[floors], -move[caps], eased])
-            shift = pulls - duals - duals / slacks * widening
+            move = solve((pushed + sums_by(bounded, signs * pulls[:own], len(z)))[None])[0]
+            eased, wanted, repriced = (
+                (pulls[own:] - duals[own:]) / stiffness[own:],
+                excess.copy(),
+                np.zeros(len(rows)),
+            )
+            wanted[loose] += eased
+            for _ in range(1 + 2 * corrector):  # the system is ill-conditioned near the end, so refine
+                change = inverse @ (rows @ move + wanted - give * repriced)
+                move, repriced = move - change @ through, repriced + change
+            widening = np.concatenate([signs * move[bounded], eased - (give * repriced)[loose]])
+            shift = pulls - duals - stiffness * widening
             length = min(_longest(slacks, widening), _longest(duals, shift))
-            if not corrector:
-                reached = (slacks + min(length, 1) * widening) @ (duals + min(length, 1) * shift)
-                centring = max((reached / gap) ** 3, 1e-3) if gap else 0.0
-                targets = centring * gap / max(len(slacks), 1) - min(length, 1) * widening * shift
+            if not corrector and gap:
+                reach = min(length, 1.0)
+                centring = max(
+                    ((slacks + reach * widening) @ (duals + reach * shift) / gap) ** 3,
+                    1e-3,
+                    min(tolerance * value / gap / 8, 0.1),
+                )
+                pulls = (centring * gap / count - reach * widening * shift) / slacks
         if not length > 1e-4:
             return
         length = min(1.0, curvature.boldness * length)
-        z, slacks, duals = z + length * move, slacks + length * widening, duals + length * shift
-        z = np.clip(z, form.lower, form.upper)
-        prices = prices + length * repriced
+        z = np.minimum(np.maximum(z + length * move, form.lower), form.upper)
+        slacks, duals, prices = slacks + length * widening, duals + length * shift, prices + length * repriced
         value, gradient = curvature.at(z, length)

@@ -16,8 +16,6 @@ from tellapart._schemes.scheme import Scheme, check_scheme
 from tellapart._sets.base import Set, brief
 from tellapart._sets.binding import about, capitalised, only_region
 from tellapart._solve.certificate import Search
-from tellapart._solve.conic import conic
-from tellapart._solve.interior import interior
 from tellapart._solve.responses import alternate, follow_weights
 
 # Up to this many entries, Clarabel's compiled steps beat NumPy's.
@@ -54,18 +52,20 @@ def nearest_members(
     A `rough` search, between data and a region, also ends when they are too near to matter.
     """
     search = Search(scheme, first, second, tolerance)
+    alternate(search)
+    if search.done:
+        return search
+    boxes = isinstance(first, BoxRegion) and isinstance(second, BoxRegion)
+    if boxes and search.proved <= 0 and (shared := _shared(first, second)) is not None:
+        search.pair, search.distance = (shared, shared), 0.0
+        return search
+    from tellapart._solve.conic import conic
+    from tellapart._solve.interior import interior
+
     small = scheme.size <= _SMALL and not (first.responds and second.responds)
-    for solver in (
-        (alternate, conic, follow_weights, interior)
-        if small
-        else (alternate, follow_weights, interior, conic)
-    ):
+    for solver in (conic, follow_weights, interior) if small else (follow_weights, interior, conic):
         solver(search)
         if search.done or (rough and search.distance < 1e-7):
-            break
-        boxes = solver is alternate and isinstance(first, BoxRegion) and isinstance(second, BoxRegion)
-        if boxes and search.proved <= 0 and (shared := _shared(first, second)) is not None:
-            search.pair, search.distance = (shared, shared), 0.0  # found without loading a solver
             break
     return search
 

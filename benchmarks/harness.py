@@ -23,7 +23,7 @@ class Command:
         # A child inherits its parent's high-water mark, so a small launcher stands in between.
         launcher = (
             "import resource,subprocess,sys,time;t=time.perf_counter();"
-            "subprocess.run(sys.argv[1:],check=True,stdout=subprocess.DEVNULL);"
+            "subprocess.run(sys.argv[1:],check=True,stdout=subprocess.DEVNULL,stderr=subprocess.DEVNULL);"
             "print(time.perf_counter()-t,resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
         )
         words = [sys.executable, "-S", "-c", launcher, *self.words]

@@ -13,7 +13,7 @@ from tellapart._base.vectors import as_number
 from tellapart._certify.run_length import least_mean_run
 from tellapart._certify.sides import Basis
 from tellapart._decide.arena import Arena
-from tellapart._decide.monitor import Monitor, Steps, Witness, witnesses_of
+from tellapart._decide.monitor import HOPELESS, Monitor, Steps, Witness, witnesses_of
 from tellapart._decide.results import Printable
 from tellapart._decide.sample_size import first_passing
 from tellapart._decide.walk import walk
@@ -133,7 +133,7 @@ class ChangeAlarm(Monitor[AlarmState]):
         if self._size is None:
             self._size = float(sizes[0])
             self._units, self._limits = self._calibrate(self._size)
-            self._totals[:] = -np.inf
+            self._totals[:] = HOPELESS
         alike = np.abs(sizes - self._size) <= 1e-10 * self._size  # differences of times carry round-off
         split = len(steps.codes) if self._units is None or alike.all() else int(alike.argmin())
         self._run(steps, 0, split)

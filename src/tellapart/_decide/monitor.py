@@ -19,7 +19,7 @@ from tellapart._schemes.gaussian import Gaussian
 
 State = TypeVar("State")
 # What one impossible count adds to the evidence, for and against. Infinities would make NaN.
-CERTAIN, HOPELESS = 1e100, -1e6
+CERTAIN, HOPELESS = 1e100, -1e4
 _MOST_GAINS = 2_000_000
 
 

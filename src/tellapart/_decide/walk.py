@@ -15,25 +15,23 @@ def _two(
     """Two totals at a time stay in registers. Returns how many steps were taken."""
     first, second, limit_a, limit_b = totals[a], totals[b], limits[a], limits[b]
     gains_a, gains_b, restarts = gains[a], gains[b], len(floors) > 0
+    # A total is a plain sum less its lowest dip below the floors, so neither waits for the other.
+    dip_a = dip_b = 0.0
     reset_a = reset_b = -1
     taken = len(codes)
     for at in range(len(codes)):
         code = np.uint64(codes[at])
         if restarts:
             floor = floors[code]
-            reset_a = at if first <= floor else reset_a
-            first = max(first, floor) + gains_a[code]
-            if a != b:
-                reset_b = at if second <= floor else reset_b
-                second = max(second, floor) + gains_b[code]
-        else:
-            first += gains_a[code]
-            second += gains_b[code]
-        if first >= limit_a or second >= limit_b:
+            reset_a = at if first - floor <= dip_a else reset_a
+            reset_b = at if second - floor <= dip_b else reset_b
+            dip_a, dip_b = min(dip_a, first - floor), min(dip_b, second - floor)
+        first += gains_a[code]
+        second += gains_b[code]
+        if first - dip_a >= limit_a or second - dip_b >= limit_b:
             taken = at + 1
             break
-    totals[b], resets[b] = second, reset_b
-    totals[a], resets[a] = first, reset_a
+    totals[a], totals[b], resets[a], resets[b] = first - dip_a, second - dip_b, reset_a, reset_b
     return taken
 
 

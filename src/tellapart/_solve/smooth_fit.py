@@ -1,7 +1,9 @@
 """Minimising a smooth loss of labelled rows, by SciPy's L-BFGS."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +29,13 @@ def exponential(margins: Floats) -> tuple[float, Floats]:
 SMOOTH_LOSSES: dict[str, Loss] = {"logistic": logistic, "exponential": exponential}
 
 
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def descend(
     margins: Margins, loss: Loss, start: Floats, axes: Floats | float, tolerance: float, unit: float = 1.0
 ) -> Floats:
@@ -44,7 +53,10 @@ def descend(
 
     size = axes.shape[1] if isinstance(axes, np.ndarray) else len(start)
     options = {"maxiter": 25, "gtol": tolerance, "ftol": 0.0}
-    found = minimize(objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
+    # L-BFGS calls SciPy's BLAS and the objective NumPy's, and their two thread pools starve each other.
+    threaded = margins.count * margins.size > 20_000
+    with _thread_pools().limit(limits=1, user_api="blas") if threaded else nullcontext():
+        found = minimize(objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
     return np.asarray(start + np.dot(axes, found.x))
 
 

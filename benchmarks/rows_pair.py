@@ -72,9 +72,12 @@ def hull(center, rival):
     return lambda: ta.Hull(points), constrain
 
 
-def box_and_ball(center, rival):
-    (first, on_first), (second, on_second) = box(center, rival, 0.15), variation(center, rival)
-    return lambda: first() & second(), lambda x: on_first(x) + on_second(x)
+def box_and(ball):
+    def make(center, rival):
+        (first, on_first), (second, on_second) = box(center, rival, 0.15), ball(center, rival)
+        return lambda: first() & second(), lambda x: on_first(x) + on_second(x)
+
+    return make
 
 
 def discrete(first, second=None, draw=centers):
@@ -187,5 +190,6 @@ ROWS = [
     Row("pair: balls that nearly touch", discrete(lambda p, q: hellinger(p, q, 0.49)), 1000),
     Row("pair: boxes, probabilities from 1e-9", discrete(box, draw=nine_decades), 1000),
     Row("pair: total variation against a KL ball", discrete(variation, kl), 1000),
-    Row("pair: intersections of a box and a ball", discrete(box_and_ball), 1000),
+    Row("pair: intersections of a box and total variation", discrete(box_and(variation)), 1000),
+    Row("pair: intersections of a box and a KL ball", discrete(box_and(kl)), 1000),
 ]

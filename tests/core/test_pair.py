@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from random_sets import CASES, cvxpy_distance, members, random_problem
+from random_sets import CASES, Twin, cvxpy_distance, members, random_problem, solved, variable_in
 from scipy import sparse
 
 import tellapart as ta
+from tellapart._sets.binding import only_region
 
 
 @pytest.mark.parametrize(("scheme_kind", "kind"), CASES)
@@ -30,6 +31,28 @@ def test_no_member_beats_the_certificate(scheme_kind, kind):
             else:
                 moment = np.log(member @ np.exp(a)) if scheme_kind == "discrete" else member @ np.expm1(a)
             assert moment + sign * pair.detector.offset <= -pair.distance_lower + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_ball_within_a_box_that_may_miss_its_center(seed):
+    import cvxpy as cp
+
+    rng, scheme = np.random.default_rng(seed), ta.Discrete(6)
+    center, rival = rng.dirichlet(np.full(6, 2.0), 2)
+    inside = 0.9 * center + 0.1 * rng.dirichlet(np.ones(6))
+    lower, upper = inside - rng.uniform(0, 0.06, 6), inside + rng.uniform(0, 0.06, 6)
+    radius = np.abs(inside - center).sum() / 2 * rng.uniform(1, 2)
+    both = ta.TVBall(center, radius) & ta.Box(lower=lower, upper=upper)
+    twin = Twin(both, lambda x: [x >= lower, x <= upper, cp.norm1(x - center) <= 2 * radius])
+    pair = ta.hardest_pair(scheme, both, ta.Point(rival))
+    expected = cvxpy_distance(scheme, twin, Twin(None, lambda x: [x == rival]))
+    assert (pair.distance, pair.distance_lower) == pytest.approx((expected, expected), rel=1e-5)
+    labels, directions = np.array([0, 1, 0, 2, 1, 2]), rng.normal(size=(3, 3))
+    x, constraints = variable_in(scheme, twin)
+    largest = [solved(cp.Maximize(a[labels] @ x), constraints) for a in directions]
+    assert only_region(both, scheme, "it").pooled(labels, 3).support(directions) == pytest.approx(
+        largest, abs=1e-7
+    )
 
 
 def test_padding_with_zeros_changes_nothing():

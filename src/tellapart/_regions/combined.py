@@ -8,10 +8,11 @@ import numpy as np
 from tellapart._base.arrays import EPS, ROUND_OFF, Floats, Ints, times
 from tellapart._conic.cones import Cones
 from tellapart._conic.program import Program, each, fixed, product, sums
-from tellapart._regions.box import BoxRegion, box_support
+from tellapart._regions.box import BoxRegion, SimplexBox, box_support
 from tellapart._regions.linear import LinearForm
 from tellapart._regions.polytope import PolytopeRegion, cut
 from tellapart._regions.region import Region
+from tellapart._regions.variation import VariationRegion
 
 
 def _widened(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
@@ -203,7 +204,10 @@ class Intersection(Region):
 
 
 def intersect(first: Region, second: Region) -> Region:
-    """The common members, as a box or a polytope when both regions are."""
+    """The common members, in a closed form where there is one."""
+    for ball, other in ((first, second), (second, first)):
+        if isinstance(ball, VariationRegion) and isinstance(other, SimplexBox):
+            return ball.within(other)
     boxes = [region.box if isinstance(region, PolytopeRegion) else region for region in (first, second)]
     if not all(isinstance(box, BoxRegion) for box in boxes):
         return Intersection(first, second)

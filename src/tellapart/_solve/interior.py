@@ -115,7 +115,8 @@ def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[
                 np.zeros(len(rows)),
             )
             wanted[loose] += eased
-            for _ in range(1 + 2 * corrector):  # the system is ill-conditioned near the end, so refine
+            # The system is ill-conditioned near the end, so there the step is refined.
+            for _ in range(3 if corrector and gap < 1e-3 * value else 1):
                 change = inverse @ (rows @ move + wanted - give * repriced)
                 move, repriced = move - change @ through, repriced + change
             widening = np.concatenate([signs * move[bounded], eased - (give * repriced)[loose]])

@@ -10,7 +10,7 @@ from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 
 # The largest score, in the order tried. Small ones find weights that already lie on a lattice.
-_LARGEST = distinct(np.round(np.r_[np.arange(1, 25), 24 * 1.12 ** np.arange(95)]))
+_LARGEST = distinct(np.concatenate([np.arange(1, 25), 24 * 1.12 ** np.arange(95)]).round())
 _MOST_LEVELS = 1500
 
 

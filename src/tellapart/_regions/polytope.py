@@ -42,8 +42,8 @@ def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region
     if lower.min() >= 0 and (box.sums_to_one or not limits.all()):
         least, most = (np.ravel(_dense(ends)) for ends in (rows.min(axis=1), rows.max(axis=1)))
         pinned = ((least == limits) | (is_equality & (most == limits))) & (box.sums_to_one | (limits == 0))
-        for at in np.flatnonzero(pinned & (entries > 1)):
-            upper[_dense(rows[[at]])[0] != limits[at]] = 0.0
+        for row in np.flatnonzero(pinned & (entries > 1)):
+            upper[_dense(rows[[row]])[0] != limits[row]] = 0.0
     box, kept = type(box)(lower, upper), entries > 1
     return PolytopeRegion(box, rows[kept], limits[kept], is_equality[kept]) if kept.any() else box
 

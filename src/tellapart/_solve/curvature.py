@@ -74,7 +74,7 @@ class Curvature(ABC):
 
         def solve(rows: Floats) -> Floats:
             halves = rows.reshape(len(rows), 2, split)
-            return (own * halves + shared * halves[:, ::-1]).reshape(rows.shape)
+            return np.asarray(own * halves + shared * halves[:, ::-1]).reshape(rows.shape)
 
         return solve
 

@@ -127,6 +127,13 @@ def test_a_given_covariance_that_the_rows_refute_is_not_trusted():
     assert not test.check({at: series(rng, 100_000, 0.7) * 2 + at for at in (0, 1)}).disagree
 
 
+def test_short_stationary_series_are_not_taken_for_drift():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        samples = {at: ta.Learned(series(rng, 400, 0.5, size=8) + 0.6 * at) for at in (0, 1)}
+        assert ta.design(ta.Gaussian(8), samples).guarantee().basis == "estimated"
+
+
 def test_drifting_rows_are_refused():
     walks = np.random.default_rng(0).normal(size=(2, 600, 2)).cumsum(axis=1)
     with pytest.raises(ta.InputError, match="drift"):
@@ -195,3 +202,21 @@ def test_tennessee_eastman(real_data, fault):
         assert fault in ("03", "11") and "training" in str(refusal)
     else:
         assert max(test.check(rows("test")).error.values()) <= 0.05
+
+
+@pytest.mark.parametrize(
+    "fault", ["cavitation", "hot_water", "inlet_valve", "outlet_valve", "rotor_imbalance"]
+)
+@pytest.mark.parametrize("share", [0.5, 0.6, 0.7])
+def test_pump_faults(real_data, fault, share):
+    table = np.loadtxt(
+        real_data / "skab_pump" / f"{fault}.csv", delimiter=",", skiprows=1, usecols=range(1, 10)
+    )
+    rows = {label: table[table[:, 8] == label, :8] for label in (0, 1)}
+    parts = {label: np.split(x, [int(share * len(x))]) for label, x in rows.items()}
+    try:
+        test = ta.design(ta.Gaussian(8), {label: ta.Learned(x[0]) for label, x in parts.items()})
+    except ta.InputError as refusal:
+        assert "drift" in str(refusal)
+    else:
+        assert max(test.check({label: x[1] for label, x in parts.items()}).error.values()) <= 0.05

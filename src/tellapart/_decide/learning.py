@@ -152,11 +152,10 @@ def _can_meet(problem: Problem, duel: Duel, n: float) -> bool:
     """An estimated risk has a level below which no n takes it."""
     owners = [problem.pieces[at].owner for at in duel.pieces]
     degrees = problem.degrees[list(duel.pieces)]
-    balancer = Balancer(
-        [replace(duel, pieces=(0, 1))],
-        problem.risks[owners] / degrees - [side.miss for side in duel.sides],
-        published=False,
-    )
+    budgets = problem.risks[owners] / degrees - [side.miss for side in duel.sides]
+    # Rows that wander say little about the future, so they must meet the risk with room to spare.
+    room = 0.5 if any(side.wander for side in duel.sides) else 1.0
+    balancer = Balancer([replace(duel, pieces=(0, 1))], room * budgets, published=False)
     return balancer.log_ratio(balancer.balance(max(1, int(min(n, 1e4 / duel.distance + 1e4))))) <= 0
 
 

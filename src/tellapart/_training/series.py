@@ -13,6 +13,7 @@ SIGNIFICANCE = 0.01
 _BATCHES = 6
 # A series that is worth fewer independent terms than this has not shown that it settles.
 _SETTLED = 15
+_WANDER_LEVEL = 0.003
 
 
 class Series:
@@ -42,8 +43,12 @@ class Series:
             chdtrc(gaps, gaps * between * batch / self.variance),
         )
         self.is_independent = bool(self.independence > SIGNIFICANCE)
-        unexplained = fdtrc(gaps, self.freedom, between * batch / self._short_range(batch)) < 1e-3
-        self.wander = between if unexplained or (self.freedom < _SETTLED and not self.is_independent) else 0.0
+        # It wanders if batches differ by more than nearby terms explain, or if it is worth very few terms.
+        near = self._lagged[: max(4, self.length // 40)]
+        explained = (self.variance + 2 * max(float(near.sum()), 0.0)) / batch
+        unexplained = fdtrc(gaps, self.length / len(near), between / explained) < _WANDER_LEVEL
+        unsettled = self.length * self.variance < _SETTLED * self._short_range(self.length)
+        self.wander = between if (unexplained or unsettled) and not self.is_independent else 0.0
 
         standard = centred / math.sqrt(self.variance)
         squares = standard * standard

@@ -99,6 +99,7 @@ def test_poisson_counts_need_their_exposure():
     test = ta.design(ta.Poisson(1), {"low": ta.Point([1]), "high": ta.Point([2])})
     with pytest.raises(ta.InputError, match="exposure"):
         test.decide(counts=[3])
+    assert test.decide(counts=pd.Series([3, 4, 5]), n=2) == test.decide(counts=12, n=6)
     assert list(test.decide_many([10, 10], n=[10, 5]).hypothesis) == ["low", "high"]
 
 
@@ -108,6 +109,10 @@ def test_every_way_to_give_data_agrees(coin):
     for data in (
         {"counts": np.array([200, 100], dtype=np.uint8)},
         {"counts": pd.Series({"b": 100, "a": 200})},
+        {"counts": [[150, 30], [50, 70]]},
+        {"counts": pd.DataFrame({"count": {"b": 100, "a": 200}})},
+        {"counts": pd.DataFrame({"x": list("aab" * 100)}).value_counts(["x"])},
+        {"observations": pd.DataFrame({"x": list("aab" * 100)})},
         {"observations": "a" * 200 + "b" * 100},
         {"observations": np.repeat(["a", "b"], [200, 100])},
         {"observations": pd.Series(["a", "a", "b"] * 100)},
@@ -127,6 +132,15 @@ def test_gaussian_rows_means_and_frames_agree():
     expected = test.decide(mean=[2, 1], n=2)
     assert expected.hypothesis == "b"
     assert test.decide(rows) == test.decide(pd.DataFrame(rows[:, ::-1], columns=["d", "w"])) == expected
+
+
+def test_a_detector_fitted_to_a_frame_is_matched_by_name():
+    rng, y = np.random.default_rng(0), np.repeat([1, -1], 500)
+    frame = pd.DataFrame(rng.normal(size=(1000, 2)) + np.outer(y, [1, 0.2]), columns=["v", "u"])
+    hypotheses = {"a": ta.Point({"v": 1, "u": 0.2}), "b": ta.Point({"v": -1, "u": -0.2})}
+    detectors = {("a", "b"): ta.fit_detector(frame, y)}
+    u, v = ta.design(ta.Gaussian(["u", "v"], covariance=1), hypotheses, detectors=detectors).rule().scores
+    assert v > 3 * u > 0
 
 
 def test_zeros_settle_verdicts():

@@ -82,7 +82,9 @@ def read_saved(path: FilePath) -> tuple[str, dict[str, Any]]:
 def restoring(path: FilePath, document: Mapping[str, Any], newest: int) -> Iterator[None]:
     """Guard the code that rebuilds a saved thing: check the version, and report damage as bad input."""
     version = document.get("version")
-    if not isinstance(version, int) or not 1 <= version <= newest:
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{path} is damaged: its format version is {version!r}.")
+    if version > newest:
         raise InputError(
             f"{path} has format version {version!r}, and this tellapart reads up to {newest}: upgrade "
             "tellapart."

@@ -70,7 +70,9 @@ def as_vector(
     """
     if is_labelled(value):
         items = list(value.items())
-        positions = [names.index(name) for name, _ in items]
+        # pandas counts the values of one column under keys of one entry each.
+        keys = (name[0] if isinstance(name, tuple) and len(name) == 1 else name for name, _ in items)
+        positions = [names.index(key) for key in keys]
         if len(set(positions)) < len(positions):
             raise InputError(f"{what} names one {names.what} twice.")
         entries = as_floats([entry for _, entry in items], what, infinite=infinite)

@@ -102,7 +102,7 @@ class _Watch:
         if as_json:
             print_json({**jsonable(state), **places, "interrupted": interrupted})
             return
-        if places.get("onset_at"):
+        if places.get("onset_at") and state.steps > 1:
             print(f"Alarm at {places['at']}. The change began at about {places['onset_at']}.")
         elif places["at"] is not None:
             how = (

@@ -95,6 +95,8 @@ def _users_weights(problem: Problem, detectors: Any) -> dict[tuple[int, int], Fl
         if (first, second) in found or problem.close[first, second]:
             raise InputError(f"The pair {names!r} has two detectors, or need not be told apart.")
         given = detector.weights if isinstance(detector, Detector) else detector
+        if isinstance(detector, Detector) and detector.names and not problem.scheme.names.numbered:
+            given = dict(zip(detector.names, given, strict=True))
         weights = as_vector(given, problem.scheme.names, "The detector's weights", infinite=True).copy()
         found[first, second], found[second, first] = weights, 0.0 - weights
     return found

@@ -1,7 +1,7 @@
 """What a test returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -133,7 +133,7 @@ class Decision(Printable):
             lines.append("That is more than the risk that was asked for: this n does not meet it.")
         best = sorted(self.p_values, key=lambda name: -self.p_values[name])[:6]
         fit = ", ".join(f"{quoted(name)} {self.p_values[name]:.2g}" for name in best)
-        return "\n".join([*lines, f"Fit (p-values; below {FITS_FROM} is a poor fit): {fit}."])
+        return "\n".join([*lines, f"Fit (bounds on p-values; below {FITS_FROM} is a poor fit): {fit}."])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,11 +148,14 @@ class Decisions(Printable):
     risk: dict[Any, Floats]
     meets_risk: Bools
     basis: Basis
-    _assess: Callable[[], dict[str, Any]]
+    assess: InitVar[Callable[[], dict[str, Any]]]
     p_values: dict[Any, Floats] = field(init=False)
     fits: Bools = field(init=False)
     remark: Array = field(init=False)
     at_fault: Array = field(init=False)
+
+    def __post_init__(self, assess: Callable[[], dict[str, Any]]) -> None:
+        vars(self)["_assess"] = assess
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("p_values", "fits", "remark", "at_fault"):

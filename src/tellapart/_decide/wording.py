@@ -120,6 +120,9 @@ def assumptions(test: "Test") -> list[str]:
         lines.append(
             f"The risks include up to {chance(miss, upper_bound=True)} for a training sample that misleads."
         )
+    if training := test._arena.problem.training:
+        sizes = listing(scheme.describe_n(sample.size) for sample in training.samples)
+        lines.append(f"The training data come to {sizes}.")
     forbidden = test._arena.forbidden
     for at in np.flatnonzero(forbidden.any(axis=0))[:_MOST_COMPARISONS]:
         if (telling := forbidden[:, at] & ~forbidden.all(axis=1)).any():

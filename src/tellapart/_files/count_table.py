@@ -1,5 +1,6 @@
 """Tables of counts per source or sample, over an alphabet that nobody declared."""
 
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from tellapart._base.saved import FilePath
 from tellapart._files.fields import CountsOrBlanks, Field, Labels, Numbers
+from tellapart._files.numbers import readings
 from tellapart._files.roles import holds_numbers, named_count, numbers_rows
 from tellapart._files.table import Table, open_table
 from tellapart._files.words import is_total, key, tidy
@@ -14,6 +16,7 @@ from tellapart._files.words import is_total, key, tidy
 _SYMBOL_HEADERS = ("symbol", "word", "token", "term", "item", "letter", "kmer", "k-mer", "ngram", "category")
 _SOURCE_HEADERS = ("source", "sample", "hypothesis", "class", "label", "author", "document", "name", "id")
 _REMARK_HEADERS = ("remark", "remarks", "note", "notes", "comment", "comments")
+_FEWEST_SPARSE_CELLS = 100
 
 
 class CountTable(NamedTuple):
@@ -37,6 +40,8 @@ def read_count_table(path: FilePath, *, sheet: str | None = None) -> CountTable:
         words = [c for c in used if table.sample(c) and not holds_numbers(table, c)]
         # In a wide table of words, "name" and "count" are symbols like any other, unless they lead.
         long = len(used) <= 4 and any(named_count(table, c) for c in used)
+        if not long:  # a column of counts with a bad cell is not a second column of names
+            words = words[:1] + [c for c in words[1:] if not any(map(readings, table.sample(c)))]
         leading = used if long else used[: 0 if words else 1]
         labels = [
             c for c in used if c in words or (c in leading and headed[c] in _SYMBOL_HEADERS + _SOURCE_HEADERS)
@@ -85,10 +90,15 @@ def _wide(table: Table, labels: list[int], counts: list[int], *, any_case: bool)
     from scipy.sparse import coo_array, csr_array, vstack
 
     names = [Labels(column, any_case=any_case) for column in labels]
+    # A large table of words leaves out its zeros. In a small one, an empty cell is more likely a slip.
+    is_sparse = len(counts) * len(table.sample(counts[0])) >= _FEWEST_SPARSE_CELLS
+    fields = [(CountsOrBlanks if is_sparse else Numbers)(c, whole=True) for c in counts]
     blocks, codes = [], []
-    for rows in table.read([*(CountsOrBlanks(c, whole=True) for c in counts), *names]):
+    for rows in table.read([*fields, *names]):
         blocks.append(csr_array(np.column_stack(rows.values[: len(counts)])))
         codes += rows.values[len(counts) :]
+    if any(isinstance(field, CountsOrBlanks) and field.met_blank for field in fields):
+        print(f"Empty cells of {table.name} were counted as 0.", file=sys.stderr)
     cells = vstack(blocks, format="csr")
     titles = [tidy(table.header[c]) or str(at) for at, c in enumerate(counts, 1)]
     sums = cells.sum(axis=1)

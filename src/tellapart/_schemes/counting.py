@@ -24,6 +24,11 @@ def hellinger(first: Floats, second: Floats) -> float:
     return 0.5 * float(gaps @ gaps)
 
 
+def _only_column(table: Any) -> Any:
+    """A pandas frame of one column as that column."""
+    return table.iloc[:, 0] if hasattr(table, "iloc") and table.shape[1:] == (1,) else table
+
+
 class Counting(Scheme):
     """ln E exp(a·counts) is `link(θ·(eᵃ − 1))` per unit of n."""
 
@@ -61,7 +66,7 @@ class Counting(Scheme):
         if is_masked(observations):
             raise InputError("The observations hold a masked value: remove it.")
         if hasattr(observations, "__array__"):
-            observations = np.atleast_1d(np.asarray(observations))
+            observations = np.atleast_1d(np.asarray(_only_column(observations)))
             if observations.ndim != 1:
                 raise InputError(
                     f"The observations must be one sequence of {self.entry}s, not of shape "
@@ -108,17 +113,20 @@ class Counting(Scheme):
             raise InputError(f"mean= is for Gaussian data: give {type(self).__name__} data as counts=.")
         if (observations is None) == (counts is None):
             raise InputError("Give the data either as observations or as counts=.")
+        if self.is_table(counts):
+            rows, sizes = self.summarise_rows(counts, n)
+            return rows.sum(axis=0), self.sample_size(sizes.sum())
         if counts is None:
             total = self._count(observations)
         else:
-            total = check_counts(as_vector(counts, self.names, "The counts"), "The counts")
+            total = check_counts(as_vector(_only_column(counts), self.names, "The counts"), "The counts")
         return total, self.sample_size(self._sizes_of(total[None], n)[0])
 
     def is_table(self, counts: Any) -> bool:
         """Whether counts are rows of repeated measurements, and not one vector."""
-        if hasattr(counts, "columns") or len(getattr(counts, "shape", ())) == 2:
-            return True
-        if not isinstance(counts, list | tuple) and len(getattr(counts, "shape", ())) != 1:
+        if len(shape := getattr(counts, "shape", ())) == 2:
+            return bool(shape[1] > 1 or self.size == 1 or _only_column(counts) is counts)
+        if not isinstance(counts, list | tuple) and len(shape) != 1:
             return False
         return (self.size == 1 and len(counts) > 1) or any(
             isinstance(first, Sized) and not isinstance(first, str) for first in islice(counts, 1)

@@ -11,12 +11,14 @@ from tellapart._base.vectors import as_floats, as_number, is_labelled
 class Detector:
     """weights·(the counts, or the sum of the rows) + n·offset. A positive score favours the first hypothesis.
 
-    `weights` is a vector. `loss_value` is the loss that a fitted or minimax detector reaches.
+    `weights` is a vector. `loss_value` is the loss that a fitted or minimax detector reaches. `names`
+    are those of the columns that it was fitted to, by which `design` matches the weights to named entries.
     """
 
     weights: Any
     offset: float = 0.0
     loss_value: float | None = field(default=None, kw_only=True)
+    names: tuple[Any, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if not is_labelled(self.weights):

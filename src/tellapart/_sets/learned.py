@@ -12,8 +12,9 @@ from tellapart._sets.base import Binding, Described
 class Learned(Described):
     """What a training sample allows. The chance that the sample misleads is paid for out of the risk.
 
-    Data are given as to `decide`. `counts` may also be rows of repeated measurements, with one n for all or
-    one each: rows show whether the counts vary more than the scheme says.
+    Data are given as to `decide`. `counts` may also be rows of repeated measurements, and `n` is then the
+    exposure of each row: one number, or one per row. Rows show whether the counts vary more than the scheme
+    says.
     """
 
     observations: Any = None

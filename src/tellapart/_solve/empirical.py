@@ -32,7 +32,9 @@ def fit_detector(X: Any, y: Any, *, loss: str = "logistic", ridge: float = 0.0) 
     ridge = as_number(ridge, "The ridge", low=0.0, high=1e100)
     margins = Margins(*_labelled_rows(X, y), ridge)
     found, value = fit_hinge(margins) if loss == "hinge" else fit_smooth(margins, loss)
-    return Detector(*margins.in_own_units(found), loss_value=value)
+    names = tuple(getattr(X, "columns", ()))
+    named = names and all(isinstance(name, str) for name in names)
+    return Detector(*margins.in_own_units(found), loss_value=value, names=names if named else None)
 
 
 def _labelled_rows(X: Any, y: Any) -> tuple[Floats, Floats]:

@@ -106,7 +106,9 @@ def test_duels_on_a_dask_cluster_match_one_process():
     hypotheses = {at: (ta.TVBall, ta.KLBall)[at % 2](center, 0.002) for at, center in enumerate(centers)}
     hypotheses[4] = ta.Constraints("x0 >= 0.9 + x1")
     alone = ta.design(ta.Discrete(5), hypotheses)
-    cluster = LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
     with cluster, Client(cluster) as client, ThreadPoolExecutor(2) as threads:
         for executor in (client.get_executor(), threads):
             shared = ta.design(ta.Discrete(5), hypotheses, executor=executor)

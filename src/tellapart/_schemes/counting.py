@@ -125,7 +125,7 @@ class Counting(Scheme):
     def is_table(self, counts: Any) -> bool:
         """Whether counts are rows of repeated measurements, and not one vector."""
         if len(shape := getattr(counts, "shape", ())) == 2:
-            return bool(shape[1] > 1 or self.size == 1 or _only_column(counts) is counts)
+            return bool(self.size == 1 or _only_column(counts) is counts)
         if not isinstance(counts, list | tuple) and len(shape) != 1:
             return False
         return (self.size == 1 and len(counts) > 1) or any(

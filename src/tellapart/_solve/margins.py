@@ -48,8 +48,8 @@ class Margins:
         labels = self._labels[which, None]
         found = np.empty((len(labels), self.size))
         np.subtract(self._rows[which], self._middle, out=found[:, :-1])
-        found /= np.append(self._scales, 1.0)
         found[:, -1] = 1.0
+        found /= np.append(self._scales, 1.0)
         found *= labels
         return found
 

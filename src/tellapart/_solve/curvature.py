@@ -85,7 +85,7 @@ class Hellinger(Curvature):
     The weights take their own Newton steps. Read off p/q, they would jump about wherever both tend to 0.
     """
 
-    boldness = 0.99
+    boldness = 0.998
     _p: Floats
     _q: Floats
     _ratio: Floats

@@ -79,7 +79,7 @@ def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[
     room = np.where(room > 0, room, magnitudes[loose].max(axis=1, initial=0.0))
     slacks = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = curvature.at(z)
-    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.1) / count / slacks
+    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.02) / count / slacks
     prices, give = np.zeros(len(rows)), np.zeros(len(rows))
 
     for step in range(_MOST_STEPS):

@@ -64,7 +64,9 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
     """The coefficients and their mean loss. Between runs of L-BFGS, the Hessian says how much is left."""
     loss, penalties = SMOOTH_LOSSES[name], margins.penalties
     may_diverge = not penalties.any()
-    at = descend(margins, loss, np.zeros(margins.size), 1.0, 1e-4)
+    # On a small table a Hessian costs less than a call of L-BFGS, so Newton's steps are tried first.
+    small = not may_diverge and margins.count * margins.size**2 < 500_000
+    at = np.zeros(margins.size) if small else descend(margins, loss, np.zeros(margins.size), 1.0, 1e-4)
     # At first a sample of the rows stands in for the Hessian.
     stride = max(1, margins.count // max(2000, 5 * margins.size))
     for turn in range(60):
@@ -88,10 +90,12 @@ def fit_smooth(margins: Margins, name: str) -> tuple[Floats, float]:
                     'loss falls for ever as the weights grow: give a ridge above 0, or use loss="hinge".'
                 )
             may_diverge = False
-        if settled:
+        if settled or small:
             last, last_loss = at + axes @ pull, loss(reached + moves)[0]
-            return (last, last_loss) if last_loss + penalties @ last**2 / 2 <= value else (at, mean_loss)
-        at = descend(margins, loss, at, axes * value**0.5, 1e-5, value)
+            small = last_loss + penalties @ last**2 / 2 <= value - pull @ pull / 10
+            if settled:
+                return (last, last_loss) if small else (at, mean_loss)
+        at = last if small else descend(margins, loss, at, axes * value**0.5, 1e-5, value)
     raise SolverError(f"The {name} loss did not settle on these rows: give a larger ridge.")
 
 

@@ -11,7 +11,7 @@ from tellapart._base.compiled import kernel
 from tellapart._base.errors import InputError
 
 LARGEST_COUNT = 1e30
-_BLOCK_ENTRIES = 1 << 17
+_BLOCK_ENTRIES = 1 << 18
 
 
 class Rows(NamedTuple):

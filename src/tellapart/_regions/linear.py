@@ -32,7 +32,7 @@ class LinearForm:
         return np.eye(len(self.lower)) if self.matrix is None else self.matrix
 
     def point(self, z: Floats) -> Floats:
-        return (z if self.matrix is None else self.matrix @ z) + self.offset
+        return z if self.matrix is None else self.matrix @ z + self.offset
 
     def mapped(self, matrix: Floats, offset: Floats) -> "LinearForm":
         moved = matrix @ np.broadcast_to(self.offset, matrix.shape[1]) + offset

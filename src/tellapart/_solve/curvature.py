@@ -98,10 +98,12 @@ class Hellinger(Curvature):
             step = (
                 length * self._lag + ((p - self._p) / self._ratio - (q - self._q) * self._ratio) / self._mass
             )
-            self.weights = np.clip(self.weights + np.clip(step, -1.0, 1.0), -40.0, 40.0)
+            # A step of at most 1 keeps the exponentials in range for as long as the method runs.
+            self.weights = self.weights + step / np.maximum(np.abs(step), 1.0)
         self._p, self._q, self._ratio = p, q, np.exp(self.weights)
-        self._mass = p / self._ratio + q * self._ratio + TINY
-        self._lag = (p / self._ratio - q * self._ratio) / self._mass
+        left, right = p / self._ratio, q * self._ratio
+        self._mass = left + right + TINY
+        self._lag = (left - right) / self._mass
         slopes = (
             self._lag / self._ratio - np.expm1(-self.weights),
             -self._lag * self._ratio - np.expm1(self.weights),
@@ -109,7 +111,7 @@ class Hellinger(Curvature):
         return hellinger(p, q), self.pulled_back(*slopes) / 2
 
     def stretches(self) -> tuple[Floats, Floats]:
-        common = np.where(self._mass > TINY, 1 / np.sqrt(2 * self._mass), 0.0)
+        common = (self._mass > TINY) / np.sqrt(2 * self._mass)
         return common / self._ratio, common * self._ratio
 
 

@@ -80,7 +80,7 @@ def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[
     slacks = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = curvature.at(z)
     duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.02) / count / slacks
-    prices, give = np.zeros(len(rows)), np.zeros(len(rows))
+    prices, give, identity = np.zeros(len(rows)), np.zeros(len(rows)), np.eye(len(rows))
 
     for step in range(_MOST_STEPS):
         prices[loose] = duals[own:]
@@ -97,18 +97,16 @@ def _path(form: LinearForm, curvature: Curvature, tolerance: float) -> Iterator[
         try:
             solve = curvature.factor(sums_by(bounded, stiffness[:own], len(z)), moves)
             through = solve(rows)
-            system = through @ rows.T + np.diag(give + 1e-300)
+            system = through @ rows.T + identity * (give + 1e-300)
             units = system.diagonal() ** -0.5
-            inverse = (
-                np.linalg.inv(system * units * units[:, None] + 1e-14 * np.eye(len(rows)))
-                * units
-                * units[:, None]
-            )
+            units = units * units[:, None]
+            inverse = np.linalg.inv(system * units + 1e-14 * identity) * units
         except np.linalg.LinAlgError:
             return
         pushed, pulls = -gradient - prices @ rows, np.zeros(len(slacks))
         for corrector in (False, True):
-            move = solve((pushed + sums_by(bounded, signs * pulls[:own], len(z)))[None])[0]
+            force = pushed + sums_by(bounded, signs * pulls[:own], len(z)) if corrector else pushed
+            move = solve(force[None])[0]
             eased, wanted, repriced = (
                 (pulls[own:] - duals[own:]) / stiffness[own:],
                 excess.copy(),

@@ -15,7 +15,7 @@ from tellapart._certify.sides import LatticeSide
 from tellapart._decide.arena import Arena, make_duel
 from tellapart._decide.problem import Problem
 from tellapart._decide.sample_size import smallest_plan
-from tellapart._decide.scoring import COARSE, FINE, Match, choose_scores, other_scorings
+from tellapart._decide.scoring import COARSE, FINE, Match, choose_scores, other_scorings, scoring_of
 from tellapart._decide.test import Test
 from tellapart._decide.thresholds import Plan
 from tellapart._schemes.detector import Detector
@@ -120,20 +120,21 @@ def _matches(problem: Problem, users_weights: dict[tuple[int, int], Floats]) -> 
 
 
 def _best_of_other_scores(arena: Arena, plan: Plan, match: Match, pair: Pair) -> tuple[Arena, Plan]:
-    """Unless the envelope is tight, the likelihood ratio need not be the best score for the sharp bounds."""
+    """Where n falls short of the limit, other scores may do better: finer ones if the envelope is tight."""
     problem, duel = arena.problem, arena.duels[0]
     sides = [side for side in duel.sides if isinstance(side, LatticeSide)]
-    if (
-        not sides
-        or all(side.is_tight for side in sides)
-        or not all(side.region.closed_form for side in sides)
-    ):
+    if not sides or not all(side.region.closed_form for side in sides) or plan.n == 1:
         return arena, plan
     normal_limit = sum(map(normal_quantile, problem.risks)) ** 2 / (8 * pair.distance)
-    if plan.n <= 1.03 * normal_limit or plan.n == 1:
-        return arena, plan
+    if not all(side.is_tight for side in sides):
+        scorings = other_scorings(match, pair) if plan.n > 1.03 * normal_limit else []
+    elif 2 < problem.scheme.size <= 12 and problem.scheme.whole_n and plan.n > normal_limit + 2:
+        finer = scoring_of(match, pair, pair.detector.weights, pair.distance_lower, FINE / 10)
+        scorings = [finer] if finer else []
+    else:
+        scorings = []
     tried = [duel.scoring.scores]
-    for scoring in other_scorings(match, pair):
+    for scoring in scorings:
         if any(np.array_equal(scoring.scores, scores) for scores in tried):
             continue
         tried.append(scoring.scores)

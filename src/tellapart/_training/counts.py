@@ -90,9 +90,6 @@ class CountSample(Sample):
     def _overall(self) -> float:
         return pearson_dispersion(self.scheme, self.rows, self.sizes)
 
-    def contradicts_model(self, weights: Floats) -> bool:
-        return self.dispersion(weights) > 1
-
     @cached_property
     def _worst_dispersion(self) -> float:
         """A rate that varies from row to row shows most in the total, and in the largest entries."""

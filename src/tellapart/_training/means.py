@@ -61,9 +61,6 @@ class MeanSample(Sample):
     def envelope(self, labels: Ints, miss: float) -> Region:
         return chi_square_ball(self.mean, self.scheme.spread, self.size, miss)
 
-    def contradicts_model(self, weights: Floats) -> bool:
-        return False
-
     def inflation(self, n: float) -> float:
         return 1.0
 

@@ -83,6 +83,7 @@ class RowSample(Sample):
         return max(Series(self.held @ weights).wander, float(weights**2 @ self.channel_wander))
 
     def contradicts_model(self, weights: Floats) -> bool:
+        """Whether the rows, or their score, vary in a way that the scheme says they do not."""
         series = Series(self.held @ weights)
         too_wide = self.scheme.covariance is not None and series.exceeds(
             self.scheme.variance(weights, weights)

@@ -50,10 +50,6 @@ class Sample(ABC):
         """The same, but narrow in every band of entries that share a label."""
 
     @abstractmethod
-    def contradicts_model(self, weights: Floats) -> bool:
-        """Whether the rows vary along the weights in a way that the scheme says they do not."""
-
-    @abstractmethod
     def inflation(self, n: float) -> float:
         """How many times fewer than n the data count for, in a test of fit."""
 

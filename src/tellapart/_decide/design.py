@@ -128,7 +128,7 @@ def _best_of_other_scores(arena: Arena, plan: Plan, match: Match, pair: Pair) ->
     normal_limit = sum(map(normal_quantile, problem.risks)) ** 2 / (8 * pair.distance)
     if not all(side.is_tight for side in sides):
         scorings = other_scorings(match, pair) if plan.n > 1.03 * normal_limit else []
-    elif 2 < problem.scheme.size <= 12 and problem.scheme.whole_n and plan.n > normal_limit + 2:
+    elif 2 < problem.scheme.size <= 12 and problem.scheme.whole_n and plan.n > normal_limit + 1:
         finer = scoring_of(match, pair, pair.detector.weights, pair.distance_lower, FINE / 10)
         scorings = [finer] if finer else []
     else:

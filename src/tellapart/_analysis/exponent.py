@@ -9,9 +9,10 @@ import numpy as np
 from tellapart._analysis.duels import LEAST_RATIO, make_duels, probabilities, strength_of
 from tellapart._analysis.published import iterate
 from tellapart._analysis.search import BATCH_ENTRIES, search
-from tellapart._analysis.sources import as_sources, check_choice, one_each
+from tellapart._analysis.sources import as_sources, one_each
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
+from tellapart._base.names import check_choice
 from tellapart._base.text import quoted
 
 RULES = ("dirichlet", "plugin")  # named again, because the rules' own module loads SciPy

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from tellapart._analysis.exact import MOST_WORK, exact_errors, exact_work, independent_scores
 from tellapart._analysis.experiment import Experiment, as_entropy, as_experiment
 from tellapart._analysis.simulation import FEWEST_EFFECTIVE, MOST_CELLS, importance, monte_carlo
-from tellapart._analysis.sources import check_choice
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
+from tellapart._base.names import check_choice
 from tellapart._base.text import chance, quoted
 from tellapart._base.vectors import as_whole
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import Names, plain, unknown_name
+from tellapart._base.names import Names, plain
 from tellapart._base.vectors import SUM_TOLERANCE, as_distribution, as_floats, as_vector, is_labelled
 
 MOST_HYPOTHESES = 1000
@@ -52,11 +52,6 @@ def as_sources(distributions: Any) -> tuple[Names, Floats]:
         raise InputError(f"Give from 2 to {MOST_HYPOTHESES:,} distributions, not {len(items):,}.")
     names = Names([name for name, _ in items], "hypothesis")
     return names, as_table([row for _, row in items], [f"The distribution {name!r}" for name in names])
-
-
-def check_choice(what: str, choice: Any, choices: tuple[str, ...]) -> None:
-    if not isinstance(choice, str) or choice not in choices:
-        raise unknown_name(what, choice, choices)
 
 
 def one_each(value: Any, names: Names, what: str) -> Floats:

@@ -15,6 +15,11 @@ EPS = float(np.finfo(np.float64).eps)
 ROUND_OFF = 1e-12
 
 
+def finite_part(values: Floats) -> Floats:
+    """With 0 in place of whatever is not finite."""
+    return np.where(np.isfinite(values), values, 0.0)
+
+
 def weighted_sum(amounts: Array, weights: Floats) -> Floats:
     """`amounts @ weights`, where nothing times infinity is nothing, and +inf meeting -inf is NaN."""
     finite = np.isfinite(weights)

@@ -94,3 +94,8 @@ class Names:
     def as_saved(self) -> int | list[Any]:
         """The constructor's first argument."""
         return len(self) if self.numbered else list(self.labels)
+
+
+def check_choice(what: str, choice: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(choice, str) or choice not in choices:
+        raise unknown_name(what, choice, choices)

@@ -114,6 +114,13 @@ def as_rows(value: Any, names: Names, what: str, *, missing: float | None = 0.0)
     return rows
 
 
+def in_row_order(matrix: Floats, given: Any, names: Names) -> Floats:
+    """The rows in the names' order, if `given` is a data frame whose index holds just those names."""
+    if hasattr(given, "columns") and not names.numbered and set(getattr(given, "index", ())) == set(names):
+        return matrix[np.argsort([names.index(name) for name in given.index])]
+    return matrix
+
+
 def as_distribution(vector: Floats, what: str) -> Floats:
     """Probabilities along the last axis, rescaled to remove round-off in their sum."""
     if (vector < 0).any():

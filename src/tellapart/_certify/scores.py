@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tellapart._base.arrays import Floats, distinct, sums_by
+from tellapart._base.arrays import Floats, distinct, finite_part, sums_by
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 
@@ -27,7 +27,7 @@ class Scoring:
 
 
 def deviation_of(scheme: Scheme, scores: Floats, middle: Floats) -> float:
-    return math.sqrt(scheme.variance(middle, np.where(np.isfinite(scores), scores, 0.0))) or 1.0
+    return math.sqrt(scheme.variance(middle, finite_part(scores))) or 1.0
 
 
 def middle_of(scheme: Scheme, first: Floats, second: Floats) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tellapart._base.arrays import Array, Bools, Floats, Ints
+from tellapart._base.arrays import Array, Bools, Floats, Ints, finite_part
 from tellapart._certify.scores import Scoring
 from tellapart._certify.sides import Basis, Side, make_side
 from tellapart._decide.duel import Duel
@@ -64,7 +64,7 @@ class Arena:
     @cached_property
     def scores(self) -> Floats:
         """A column for each duel. An infinite score is left out, since it rules a piece out anyway."""
-        return np.nan_to_num(np.array([duel.scoring.scores for duel in self.duels]).T, posinf=0.0, neginf=0.0)
+        return finite_part(np.array([duel.scoring.scores for duel in self.duels]).T)
 
     @cached_property
     def forbidden(self) -> Bools:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, finite_part
 from tellapart._base.errors import OverlapError
 from tellapart._base.normal import normal_quantile
 from tellapart._base.text import listing, quoted
@@ -124,7 +124,7 @@ def _check_separated(problem: Problem, duel: Duel) -> None:
         longest = min(*(side.longest for side in duel.sides), 1e12)
         if not any(side.basis == "estimated" for side in duel.sides) or _can_meet(problem, duel, longest):
             return
-    scores = np.nan_to_num(duel.scoring.scores, posinf=0.0, neginf=0.0)
+    scores = finite_part(duel.scoring.scores)
     gaps = [_apparent_gap(problem, pieces, scores, attrgetter(name)) for name in ("estimate", "pilot")]
     assert problem.training is not None
     samples = [sample for piece in pieces for sample in piece.samples] or problem.training.samples

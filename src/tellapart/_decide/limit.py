@@ -14,9 +14,9 @@ from tellapart._solve.pair import nearest_members
 _DUELS_TRIED = 3
 
 
-def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float, risks: Floats) -> float:
-    """An n below which no test meets `risks`. `n` is one at which some test does."""
-    problem, scheme = arena.problem, arena.problem.scheme
+def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float) -> float:
+    """An n below which no test meets the risks. `n` is one at which some test does."""
+    problem, scheme, risks = arena.problem, arena.problem.scheme, arena.problem.risks
     least = 1 if scheme.whole_n else 0.0
     if problem.working_scheme is not scheme:
         return least  # the covariance is unknown, so no pair of laws is known to be in the sets

@@ -10,7 +10,7 @@ import numpy as np
 
 from tellapart._base.arrays import Array, Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import Names, unknown_name
+from tellapart._base.names import Names, check_choice
 from tellapart._base.text import quoted
 from tellapart._base.vectors import as_number, as_vector
 from tellapart._regions.region import EmptyRegion, Region
@@ -52,8 +52,7 @@ class Problem:
             with about(self.subject(at)):
                 self.sets.append(check_set(described))
         self.risks = self._risks(risk)
-        if not isinstance(method, str) or method not in METHODS:
-            raise unknown_name("method", method, METHODS)
+        check_choice("method", method, METHODS)
         self.method, self.published = method, method == "published"
         self.close = np.eye(len(self.names), dtype=bool)
         if isinstance(close, str) or not isinstance(close, Iterable):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tellapart._base.arrays import finite_part
 from tellapart._base.errors import InputError, SolverError
 from tellapart._base.saved import FilePath, restoring, write_saved
 from tellapart._base.vectors import as_floats, as_number, as_vector
@@ -105,7 +106,7 @@ def _restore(document: Mapping[str, Any]) -> Test:
 def _duel(problem: Problem, rivals: tuple[int, int], saved: Mapping[str, Any]) -> Duel:
     scheme, regions = problem.scheme, [problem.pieces[at].region for at in rivals]
     scores = as_vector(restore_form(saved["scores"], []), scheme.names, "The scores", infinite=True)
-    finite = np.where(np.isfinite(scores), scores, 0.0)
+    finite = finite_part(scores)
     whole = (
         scheme.least < 0
         or problem.published

@@ -12,7 +12,7 @@ from tellapart._regions.box import BoxRegion
 from tellapart._regions.combined import intersect
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
-from tellapart._sets.base import brief
+from tellapart._sets.base import brief_parameter
 from tellapart._sets.binding import capitalised
 from tellapart._solve.certificate import with_certainties
 from tellapart._solve.pair import Pair, solve_pair
@@ -132,8 +132,8 @@ def _why_not_separated(match: Match, weights: Floats) -> str:
             break
         low, high = _extreme(first, -shape, reach), _extreme(second, shape, reach)
     means = (
-        f"its mean score is {weights @ low:.4g} at {_shown(match.scheme, low)}, in the first, "
-        f"and {weights @ high:.4g} at {_shown(match.scheme, high)}, in the second"
+        f"its mean score is {weights @ low:.4g} at {brief_parameter(match.scheme, low)}, in the first, "
+        f"and {weights @ high:.4g} at {brief_parameter(match.scheme, high)}, in the second"
     )
     if shape @ (low - high) > 1e-7 * np.abs(shape) @ (np.abs(low) + np.abs(high)):
         return f"The detector could not be proved to separate {one} from {other}, though {means}."
@@ -149,8 +149,3 @@ def _extreme(region: Region, direction: Floats, reach: float) -> Floats:
         region = intersect(region, BoxRegion(region.member - span, region.member + span))
     member = region.farthest(direction)
     return np.where(np.abs(member) > 1e-9 * np.abs(member).max(), member, 0.0)  # a solver's zero is not exact
-
-
-def _shown(scheme: Scheme, member: Floats) -> str:
-    named = not scheme.names.numbered and scheme.size <= 12
-    return brief(dict(zip(scheme.names, member, strict=True)) if named else member)

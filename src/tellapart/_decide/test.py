@@ -66,7 +66,7 @@ class Test(Printable):
         """Proved: no test that protects these sets meets the risks with a smaller n."""
         from tellapart._decide.limit import floor_of
 
-        return floor_of(self._arena, self._pairs, self.n, self._arena.problem.risks)
+        return floor_of(self._arena, self._pairs, self.n)
 
     def guarantee(self, n: float | None = None) -> Guarantee:
         """The risks at a sample size: by default the test's own."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from tellapart._base.arrays import Ints
-from tellapart._base.names import unknown_name
+from tellapart._base.names import check_choice
 from tellapart._base.vectors import as_whole
 from tellapart._learn.items import ItemTokens
 from tellapart._learn.rows import Rows, RunningTotal, added_up, runs_of, tally
@@ -33,8 +33,7 @@ class Batch(NamedTuple):
 
 
 def tokens_of(kind: Any, ngram: Any) -> Tokens:
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise unknown_name("kind of token", kind, KINDS)
+    check_choice("kind of token", kind, KINDS)
     n = as_whole(ngram, "The ngram", low=1, high=LONGEST_NGRAM)
     return ItemTokens(n) if kind == "item" else TextTokens(kind, n)
 

@@ -15,7 +15,7 @@ from scipy.special import gammaln, xlogy
 
 from tellapart._base.arrays import Array, Bools, Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
+from tellapart._base.names import check_choice
 from tellapart._base.vectors import as_number
 from tellapart._learn.smoothing import Training, borrowed_counts
 
@@ -33,8 +33,7 @@ class FittedRule:
 
 def check_rule(rule: Any, smoothing: Any = "auto") -> tuple[str, Smoothing]:
     """The two options, as `fit_rule` takes them."""
-    if not isinstance(rule, str) or rule not in RULES:
-        raise unknown_name("rule", rule, RULES)
+    check_choice("rule", rule, RULES)
     if not isinstance(smoothing, str):
         return rule, as_number(smoothing, "The smoothing", low=0, high=1e100)
     if smoothing != "auto":

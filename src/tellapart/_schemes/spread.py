@@ -7,7 +7,7 @@ import numpy as np
 from tellapart._base.arrays import EPS, Floats
 from tellapart._base.errors import InputError
 from tellapart._base.names import Names
-from tellapart._base.vectors import as_floats, as_rows, as_vector, is_labelled
+from tellapart._base.vectors import as_floats, as_rows, as_vector, in_row_order, is_labelled
 
 
 class Spread:
@@ -64,9 +64,7 @@ class Spread:
 
 def _as_matrix(value: Any, names: Names, what: str) -> Floats:
     if hasattr(value, "columns"):
-        matrix = as_rows(value, names, what, missing=None)
-        if hasattr(value, "index") and not names.numbered and set(value.index) == set(names):
-            matrix = matrix[np.argsort([names.index(name) for name in value.index])]
+        matrix = in_row_order(as_rows(value, names, what, missing=None), value, names)
     elif is_labelled(value):
         return as_vector(value, names, what, missing=None)
     else:

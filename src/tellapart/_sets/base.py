@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
 from tellapart._base.text import listing, shown
 from tellapart._regions.box import BoxRegion, SimplexBox
@@ -110,6 +111,12 @@ def brief(value: Any) -> str:
     if getattr(value, "shape", ()):
         return f"a table of shape {value.shape}"
     return f"{value:.6g}" if isinstance(value, float | np.number) else repr(value)
+
+
+def brief_parameter(scheme: Scheme, parameter: Floats) -> str:
+    """By name, where the entries are few and have names."""
+    named = not scheme.names.numbered and scheme.size <= 12
+    return brief(dict(zip(scheme.names, parameter, strict=True)) if named else parameter)
 
 
 def snapshot(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tellapart._base.errors import InputError
-from tellapart._base.vectors import as_floats, as_number, as_rows, as_vector
+from tellapart._base.vectors import as_floats, as_number, as_rows, as_vector, in_row_order
 from tellapart._regions.combined import ImageRegion, ScaledRegion
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.gaussian import Gaussian
@@ -57,12 +57,7 @@ class Image(Set):
         matrix = as_rows(
             given if hasattr(given, "columns") else matrix, space.names, f"The rows of {what.lower()}"
         )
-        if (
-            hasattr(given, "columns")
-            and not names.numbered
-            and set(getattr(given, "index", ())) == set(names)
-        ):
-            matrix = matrix[np.argsort([names.index(name) for name in given.index])]
+        matrix = in_row_order(matrix, given, names)
         offset = np.zeros(len(names)) if self.offset is None else as_vector(self.offset, names, "The offset")
         inner = check_set(self.of).pieces(Binding(space))
         return [attempt(binding.cut, attempt(ImageRegion, matrix, piece, offset)) for piece in inner]

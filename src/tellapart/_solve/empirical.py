@@ -6,7 +6,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
+from tellapart._base.names import check_choice
 from tellapart._base.vectors import as_floats, as_number
 from tellapart._schemes.detector import Detector
 from tellapart._solve.hinge_fit import fit_hinge
@@ -27,8 +27,7 @@ def fit_detector(X: Any, y: Any, *, loss: str = "logistic", ridge: float = 0.0) 
     If a plane separates the classes and `ridge` is 0, the hinge gives the one with the widest margin. The
     other losses then have no minimum, which raises an InputError.
     """
-    if not isinstance(loss, str) or loss not in LOSSES:
-        raise unknown_name("loss", loss, LOSSES)
+    check_choice("loss", loss, LOSSES)
     ridge = as_number(ridge, "The ridge", low=0.0, high=1e100)
     margins = Margins(*_labelled_rows(X, y), ridge)
     found, value = fit_hinge(margins) if loss == "hinge" else fit_smooth(margins, loss)

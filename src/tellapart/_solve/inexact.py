@@ -14,8 +14,8 @@ from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Set
 from tellapart._sets.binding import about
-from tellapart._solve.pair import Pair
-from tellapart._solve.rivals import SUBJECTS, Rivals, exp_above
+from tellapart._solve.pair import SUBJECTS, Pair
+from tellapart._solve.rivals import Rivals, exp_above
 
 # How far outside its set a parameter may lie and still count as inside, relative to the pair's gap.
 _INSIDE = 1e-6

@@ -7,7 +7,7 @@ import numpy as np
 
 from tellapart._base.arrays import EPS, Floats
 from tellapart._base.errors import InputError
-from tellapart._base.names import unknown_name
+from tellapart._base.names import check_choice
 from tellapart._schemes.counting import TINY
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme
@@ -29,8 +29,7 @@ def minimax_detector(
     member of either set gives the detector a larger expected loss. With `intercept=False` the offset is 0,
     and the weights are 0 too if no others do better.
     """
-    if not isinstance(loss, str) or loss not in LOSSES:
-        raise unknown_name("loss", loss, LOSSES)
+    check_choice("loss", loss, LOSSES)
     if not isinstance(intercept, bool | np.bool_):
         raise InputError(f"intercept must be True or False, not {intercept!r}.")
     rivals = Rivals.of(scheme, first, second)

@@ -13,11 +13,12 @@ from tellapart._regions.combined import intersect
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme, check_scheme
-from tellapart._sets.base import Set, brief
+from tellapart._sets.base import Set, brief_parameter
 from tellapart._sets.binding import about, capitalised, only_region
 from tellapart._solve.certificate import Search
 from tellapart._solve.responses import alternate, follow_weights
 
+SUBJECTS = "the first set", "the second set"
 # Up to this many entries, Clarabel's compiled steps beat NumPy's.
 _SMALL = 40
 
@@ -39,9 +40,8 @@ class Pair:
 
 def hardest_pair(scheme: Scheme, first: Set, second: Set) -> Pair:
     """The nearest members of two convex sets, with a detector that is certified for all their members."""
-    subjects = "the first set", "the second set"
-    regions = only_region(first, check_scheme(scheme), subjects[0]), only_region(second, scheme, subjects[1])
-    return solve_pair(scheme, *regions, subjects)
+    regions = only_region(first, check_scheme(scheme), SUBJECTS[0]), only_region(second, scheme, SUBJECTS[1])
+    return solve_pair(scheme, *regions, SUBJECTS)
 
 
 def nearest_members(
@@ -102,12 +102,8 @@ def _refuse(search: Search, subjects: tuple[str, str]) -> NoReturn:
         middle = (search.pair[0] + search.pair[1]) / 2  # sets that only touch leave a solver no room
         shared = middle if all(region.contains(middle, 1e-7) for region in regions) else None
     if shared is not None:
-        named = (
-            shared
-            if scheme.names.numbered or scheme.size > 12
-            else dict(zip(scheme.names, shared, strict=True))
-        )
-        raise OverlapError(f"{both} overlap: both allow {brief(named)}. Leave a gap between them.", shared)
+        allowed = brief_parameter(scheme, shared)
+        raise OverlapError(f"{both} overlap: both allow {allowed}. Leave a gap between them.", shared)
     if search.distance < 1e-13 or unbounded:
         raise OverlapError(
             f"{both} come too close for any sample to tell them apart: widen the gap, or bound them."

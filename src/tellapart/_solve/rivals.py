@@ -10,9 +10,7 @@ from tellapart._base.arrays import EPS, Floats
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme, check_scheme
 from tellapart._sets.binding import only_region
-from tellapart._solve.pair import Pair, solve_pair
-
-SUBJECTS = "the first set", "the second set"
+from tellapart._solve.pair import SUBJECTS, Pair, solve_pair
 
 
 def exp_above(exponent: float, most: float = math.inf) -> float:

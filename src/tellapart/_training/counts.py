@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv, chdtrc, gammainccinv, gammaincinv
 
-from tellapart._base.arrays import Floats, Ints, sums_by
+from tellapart._base.arrays import Floats, Ints, finite_part, sums_by
 from tellapart._regions.box import BoxRegion, SimplexBox
 from tellapart._regions.combined import BandedRegion
 from tellapart._regions.polytope import PolytopeRegion
@@ -75,7 +75,7 @@ class CountSample(Sample):
 
     def dispersion(self, weights: Floats) -> float:
         """A score's variance over the rows, over what the scheme says; 1 unless significantly more."""
-        scores, mean = np.where(np.isfinite(weights), weights, 0.0), self.rows.sum(axis=0) / self.size
+        scores, mean = finite_part(weights), self.rows.sum(axis=0) / self.size
         variance = self.scheme.variance(mean, scores)
         if len(self.rows) < 2 or variance <= 0:
             return 1.0
@@ -132,7 +132,7 @@ class CountSample(Sample):
         if len(levels) <= 1 + self.scheme.sums_to_one:
             return BandedRegion(self._box(counts, size, miss), labels)
         # The bounds need the score's moment function near the duel's tilt, and less so its tilted variance.
-        finite = np.where(np.isfinite(levels), levels, 0.0)
+        finite = finite_part(levels)
         growth = np.where(levels == -np.inf, 0.0, np.exp(np.minimum(1.19 * finite, 30.0)))
         centre = (pilot * growth) @ finite / (pilot @ growth) if self.scheme.sums_to_one else 0.0
         squares = growth * (finite - centre) ** 2

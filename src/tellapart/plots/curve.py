@@ -9,7 +9,7 @@ import numpy as np
 from tellapart._analysis.curve import ErrorCurve, error_curve
 from tellapart._base.errors import InputError, import_extra
 from tellapart._base.text import shown
-from tellapart.plots._canvas import axes_for, legend
+from tellapart.plots._canvas import GREY, axes_for, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,9 +44,9 @@ def plot_curves(
         for at, (curve, name) in enumerate(zip(listed, names, strict=True))
     ]
     line = import_extra("matplotlib.lines", "plot").Line2D
-    entries.append((line([], [], color="0.4", linestyle=":"), "slope of the exponent"))
+    entries.append((line([], [], color=GREY, linestyle=":"), "slope of the exponent"))
     if any(point.method != "exact" for curve in listed for point in curve.points):
-        hollow = line([], [], color="0.4", marker="o", markerfacecolor="white", linestyle="")
+        hollow = line([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="")
         entries.append((hollow, "estimated, with 95% interval"))
     if not all(point.reliable for curve in listed for point in curve.points):
         entries.append((line([], [], color="black", marker="x", linestyle=""), "weights too uneven to trust"))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tellapart._base.arrays import Floats
+from tellapart._base.arrays import Floats, finite_part
 from tellapart._decide.test import Test
 from tellapart._decide.wording import turned
 from tellapart._schemes.gaussian import Gaussian
@@ -64,7 +64,7 @@ def plot_scores(test: Test, *, between: Any = None, ax: "Axes | None" = None) ->
     axes, scheme = axes_for(ax), test.scheme
     comparison = test.rule().comparisons[rivals.at]
     scores: Floats = comparison.scores * turned(comparison)
-    at, finite = np.arange(scheme.size), np.where(np.isfinite(scores), scores, 0.0)
+    at, finite = np.arange(scheme.size), finite_part(scores)
     favoured, other = map(named, rivals.names[:: turned(comparison)])
     drawn: Any
     if scheme.size <= _MOST_BARS:

@@ -9,7 +9,7 @@ import numpy as np
 import tellapart as ta
 from benchmarks.harness import Command, Job, Row, python_command, tellapart_command
 from benchmarks.peers import distance, with_each_solver
-from benchmarks.rows_pair import box, centers, kl, polytope
+from benchmarks.rows_pair import box, box_and, centers, kl, polytope
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "inspection.toml"
 CVXPY_SCRIPT = """
@@ -127,6 +127,7 @@ ROWS = [
         for size in (1000, 10_000)
     ),
     Row("design: KL balls", whole_design(kl, False), 10),
+    Row("design: KL balls within boxes", whole_design(box_and(kl, 0.08), False), 1000),
     Row("design: polytopes, 3 rows", whole_design(polytope(3), False), 10),
     Row("design: many hypotheses, 20 symbols", many_hypotheses, 50, grows=True),
     Row("design: a box against Outside", outside, 100, grows=True),

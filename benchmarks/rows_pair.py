@@ -1,5 +1,7 @@
 """hardest_pair, with its certificate, beside CVXPY's bare solve."""
 
+from functools import partial
+
 import cvxpy as cp
 import numpy as np
 
@@ -72,12 +74,21 @@ def hull(center, rival):
     return lambda: ta.Hull(points), constrain
 
 
-def box_and(ball):
+def both(one, other):
     def make(center, rival):
-        (first, on_first), (second, on_second) = box(center, rival, 0.15), ball(center, rival)
+        (first, on_first), (second, on_second) = one(center, rival), other(center, rival)
         return lambda: first() & second(), lambda x: on_first(x) + on_second(x)
 
     return make
+
+
+def box_and(ball, width=0.15):
+    return both(partial(box, width=width), ball)
+
+
+def sphere(center, rival):
+    radius = np.linalg.norm(center - rival) / 4
+    return lambda: ta.Ellipsoid(center, radius), lambda x: [cp.norm(x - center) <= radius]
 
 
 def discrete(first, second=None, draw=centers):
@@ -192,4 +203,10 @@ ROWS = [
     Row("pair: total variation against a KL ball", discrete(variation, kl), 1000),
     Row("pair: intersections of a box and total variation", discrete(box_and(variation)), 1000),
     Row("pair: intersections of a box and a KL ball", discrete(box_and(kl)), 1000),
+    Row("pair: intersections of a wider box and a KL ball", discrete(box_and(kl, 0.22)), 1000),
+    Row("pair: intersections of a polytope and a KL ball", discrete(both(polytope(3), kl)), 1000),
+    Row("pair: a box against a hull", discrete(box, hull), 1000),
+    Row("pair: total variation against a polytope", discrete(variation, polytope(3)), 1000),
+    Row("pair: a KL ball against a polytope", discrete(kl, polytope(3)), 1000),
+    Row("pair: ellipsoids of probabilities", discrete(sphere), 1000),
 ]

@@ -1,7 +1,9 @@
 """Random sets of every kind, each with the same set written independently in CVXPY."""
 
+import operator
 import warnings
 from dataclasses import dataclass
+from functools import reduce
 
 import cvxpy as cp
 import numpy as np
@@ -53,6 +55,14 @@ def random_set(rng, scheme, kind, center, rival, width=0.25):
         points = center * np.exp(rng.uniform(-1, 1, (count, size)) * reach / center.mean())
         return points / points.sum(axis=1, keepdims=True) if discrete else points
 
+    if " & " in kind:
+        parts = [random_set(rng, scheme, part, center, rival, width) for part in kind.split(" & ")]
+        return Twin(
+            reduce(operator.and_, (part.set for part in parts)),
+            lambda x: [each for part in parts for each in part.constrain(x)],
+        )
+    if kind == "sphere":
+        return Twin(ta.Ellipsoid(center, width * gap), lambda x: [cp.norm(x - center) <= width * gap])
     if kind == "point":
         return Twin(ta.Point(center), lambda x: [x == center])
     if kind == "box":
@@ -106,9 +116,8 @@ def random_set(rng, scheme, kind, center, rival, width=0.25):
 
         return Twin(ta.Scaled(box.set, 0.97, 1.03), scaled)
     if kind == "both":
-        kinds = "box", str(rng.choice(["ellipsoid", *BALLS] if discrete else ["ellipsoid"]))
-        first, second = (random_set(rng, scheme, k, center, rival, width * 1.3) for k in kinds)
-        return Twin(first.set & second.set, lambda x: first.constrain(x) + second.constrain(x))
+        ball = rng.choice(["ellipsoid", *BALLS] if discrete else ["ellipsoid"])
+        return random_set(rng, scheme, f"box & {ball}", center, rival, width * 1.3)
     share = width * np.abs(center - rival).sum() / 3
     root = np.sqrt(center)
     return {

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from random_sets import CASES, Twin, cvxpy_distance, members, random_problem, solved, variable_in
+from random_sets import CASES, Twin, cvxpy_distance, members, random_problem, random_set, solved, variable_in
 from scipy import sparse
 
 import tellapart as ta
@@ -53,6 +53,65 @@ def test_a_ball_within_a_box_that_may_miss_its_center(seed):
     assert only_region(both, scheme, "it").pooled(labels, 3).support(directions) == pytest.approx(
         largest, abs=1e-7
     )
+
+
+ROUND = ["kl", "reverse-kl", "hellinger", "sphere"]
+
+
+@pytest.mark.parametrize("kind", ROUND)
+@pytest.mark.parametrize("width", [0.02, 0.2, 0.35, 3.0])
+def test_support_of_a_smooth_ball_within_a_box(kind, width):
+    """From a box that the ball holds whole, to one that holds the ball. The box may miss the center."""
+    import cvxpy as cp
+
+    rng, scheme = np.random.default_rng([ROUND.index(kind), int(100 * width)]), ta.Discrete(8)
+    center, rival = rng.dirichlet(np.full(8, 2.0), 2)
+    ball, inside = random_set(rng, scheme, kind, center, rival), 0.95 * center + 0.05 * rival
+    lower, upper = inside * (1 - width * rng.random(8)), inside * (1 + width * rng.random(8))
+    twin = Twin(
+        ball.set & ta.Box(lower=lower, upper=upper), lambda x: [*ball.constrain(x), x >= lower, x <= upper]
+    )
+    region, (x, constraints) = only_region(twin.set, scheme, "it"), variable_in(scheme, twin)
+    directions = np.vstack([rng.normal(size=(2, 8)), rng.integers(3, size=8), -np.eye(8)[:1], np.ones(8)])
+    largest = [solved(cp.Maximize(a @ x), constraints) for a in directions]
+    assert region.support(directions) == pytest.approx(largest, abs=1e-7)
+    for direction, value in zip(directions, largest, strict=True):
+        x.value = region.farthest(direction)
+        assert direction @ x.value == pytest.approx(value, abs=1e-7)
+        assert max(np.max(each.violation()) for each in constraints) < 1e-12
+        assert region.support_given(direction[None], rng.normal(size=2))[0] >= value - 1e-8
+
+
+def test_a_box_that_misses_a_ball_is_empty():
+    both = ta.KLBall([0.5, 0.3, 0.2], 0.01) & ta.Box(lower=[0.6, 0, 0])
+    with pytest.raises(ta.InputError, match="empty"):
+        ta.hardest_pair(ta.Discrete(3), both, ta.Point([0.1, 0.1, 0.8]))
+
+
+MIXED = [
+    *(
+        ("discrete", "hull", kind)
+        for kind in ("point", "box", "tv", "sphere", "kl", "reverse-kl", "hellinger")
+    ),
+    *(("discrete", "tv & polytope", kind) for kind in ("box", "kl & polytope", "box & hellinger & polytope")),
+    ("discrete", "polytope & kl & box", "reverse-kl & box"),
+    ("poisson", "box", "sum"),
+    ("poisson", "sphere & box", "hull"),
+    ("gaussian", "sphere & polytope", "image"),
+    ("gaussian", "ellipsoid & polytope & box", "box"),
+    ("gaussian", "ellipsoid", "hull"),
+]
+
+
+@pytest.mark.parametrize(("scheme_kind", "first", "second"), MIXED)
+def test_mixed_kinds_of_set(scheme_kind, first, second, monkeypatch):
+    rng = np.random.default_rng(MIXED.index((scheme_kind, first, second)))
+    scheme, *twins = random_problem(rng, scheme_kind, first, second, size=50)
+    if not first.startswith("ellipsoid &"):
+        monkeypatch.setattr("tellapart._solve.conic.conic", lambda _: pytest.fail("left to Clarabel"))
+    pair = ta.hardest_pair(scheme, twins[0].set, twins[1].set)
+    assert pair.distance == pytest.approx(cvxpy_distance(scheme, *twins), rel=2e-5)
+    assert pair.distance * (1 - 1e-6) <= pair.distance_lower <= pair.distance
 
 
 def test_padding_with_zeros_changes_nothing():

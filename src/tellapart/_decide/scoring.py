@@ -9,7 +9,7 @@ from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, OverlapError, SolverError
 from tellapart._certify.scores import Scoring, deviation_of, integer_scores, middle_of, proved_distances
 from tellapart._regions.box import BoxRegion
-from tellapart._regions.combined import intersect
+from tellapart._regions.intersection import intersect
 from tellapart._regions.region import Region
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import brief_parameter

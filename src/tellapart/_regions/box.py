@@ -52,9 +52,8 @@ class BoxRegion(Region):
     sums_to_one = False
 
     def __init__(self, lower: Floats, upper: Floats) -> None:
-        if not (
-            lower <= upper
-        ).all():  # x = 0.1 and 3x = 0.3 differ by round-off, and do not make a set empty
+        if not (lower <= upper).all():
+            # x = 0.1 and 3x = 0.3 differ by round-off, and do not make a set empty.
             if not np.isclose(lower, upper, rtol=1e-14, atol=0.0)[lower > upper].all():
                 raise EmptyRegion("a lower bound is above the upper bound, or a bound is out of range")
             lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
@@ -64,6 +63,10 @@ class BoxRegion(Region):
 
     def support(self, directions: Floats) -> Floats:
         return box_support(directions, self.lower, self.upper)
+
+    def level(self, directions: Floats) -> Floats:
+        """For each row, the value above which the farthest member is at its upper bound."""
+        return np.zeros(len(directions))
 
     def farthest(self, direction: Floats) -> Floats:
         return super().farthest(direction) if self.vertices is None else self.lower
@@ -85,9 +88,7 @@ class BoxRegion(Region):
 
     def linear_form(self) -> LinearForm:
         if self.vertices is not None:
-            nothing = np.zeros(0)
-            empty = LinearForm.of_box(nothing, nothing, sums_to_one=False)
-            return empty.mapped(np.zeros((self.size, 0)), self.lower)
+            return LinearForm.of_point(self.lower)
         return LinearForm.of_box(self.lower, self.upper, sums_to_one=self.sums_to_one)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
@@ -129,12 +130,15 @@ class SimplexBox(BoxRegion):
         self._spare = max(0.0, 1.0 - least) if most > 1 else 0.0
         self._spare_error = (2 + self.size.bit_length()) * EPS * least
 
+    def level(self, directions: Floats) -> Floats:
+        return -level_holding(-directions, self._widths, self._spare)
+
     def support(self, directions: Floats) -> Floats:
         value = directions @ self.lower
         terms = np.abs(directions) @ self.lower
         if self._spare:
             # The spare mass fills the highest entries first. Any level gives a bound, and this one the least.
-            level = -level_holding(-directions, self._widths, self._spare)
+            level = self.level(directions)
             above = np.maximum(directions - level[:, None], 0.0) @ self._widths
             value += above + level * self._spare + np.abs(level) * self._spare_error
             terms += above + np.abs(level) * self._spare

@@ -8,11 +8,9 @@ import numpy as np
 from tellapart._base.arrays import EPS, ROUND_OFF, Floats, Ints, times
 from tellapart._conic.cones import Cones
 from tellapart._conic.program import Program, each, fixed, product, sums
-from tellapart._regions.box import BoxRegion, SimplexBox, box_support
+from tellapart._regions.box import BoxRegion, box_support
 from tellapart._regions.linear import LinearForm
-from tellapart._regions.polytope import PolytopeRegion, cut
 from tellapart._regions.region import Region
-from tellapart._regions.variation import VariationRegion
 
 
 def _widened(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
@@ -113,13 +111,7 @@ class SumRegion(Region):
 
     def linear_form(self) -> LinearForm | None:
         first, second = self.first.linear_form(), self.second.linear_form()
-        if (
-            first is None
-            or second is None
-            or (self.size > 1000 and (first.matrix is None or second.matrix is None))
-        ):
-            return None
-        return first.plus(second)
+        return first and second and first.plus(second)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         first, second = self.first.declare(program, factor), self.second.declare(program, factor)
@@ -190,38 +182,3 @@ class ConicRegion(Region):
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         variables = np.r_[x, program.variables(self.matrix.shape[1] - self.size)]
         program.require_all(self.cones, product(self.matrix, variables) + fixed(self.constants, factor))
-
-
-class Intersection(Region):
-    def __init__(self, first: Region, second: Region) -> None:
-        around = BoxRegion(np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper))
-        super().__init__(around.lower, around.upper)
-        self.first, self.second = first, second
-
-    def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
-        self.first.constrain(program, x, factor)
-        self.second.constrain(program, x, factor)
-
-
-def intersect(first: Region, second: Region) -> Region:
-    """The common members, in a closed form where there is one."""
-    for ball, other in ((first, second), (second, first)):
-        if isinstance(ball, VariationRegion) and isinstance(other, SimplexBox):
-            return ball.within(other)
-    boxes = [region.box if isinstance(region, PolytopeRegion) else region for region in (first, second)]
-    if not all(isinstance(box, BoxRegion) for box in boxes):
-        return Intersection(first, second)
-    kind = next((type(box) for box in boxes if getattr(box, "sums_to_one", False)), BoxRegion)
-    box = kind(np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper))
-    assert isinstance(box, BoxRegion)
-    cuts = [region for region in (first, second) if isinstance(region, PolytopeRegion)]
-    if not cuts:
-        return box
-    if all(isinstance(region.rows, np.ndarray) for region in cuts):
-        rows = np.vstack([region.rows for region in cuts])
-    else:
-        from scipy import sparse
-
-        rows = sparse.vstack([sparse.csr_array(region.rows) for region in cuts], format="csr")
-    limits = np.concatenate([region.limits for region in cuts])
-    return cut(box, rows, limits, np.concatenate([region.is_equality for region in cuts]))

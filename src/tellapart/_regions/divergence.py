@@ -13,9 +13,11 @@ import numpy as np
 
 from tellapart._base.arrays import EPS, Floats, Ints, ones_where, sums_by
 from tellapart._conic.program import Program, each, fixed, require_hellinger, sums
+from tellapart._regions.bowl import Bowl, DivergenceBowl, best_multipliers
+from tellapart._regions.box import SimplexBox
+from tellapart._regions.boxed_ball import BoxedBall
+from tellapart._regions.linear import LinearForm
 from tellapart._regions.region import Region
-
-_LEAST_MULTIPLIER = 1e-40
 
 
 class DivergenceRegion(Region):
@@ -63,25 +65,11 @@ class DivergenceRegion(Region):
         return np.asarray(np.maximum(self.power * reach - mean, 0.05 * reach) if self.power else reach)
 
     def _best_multipliers(self, drops: Floats, tolerance: float) -> Floats:
-        """Secant steps on the logarithms, inside a bracket."""
-        at = np.log(self._guess(drops))
-        low, high = np.full_like(at, math.log(_LEAST_MULTIPLIER)), np.full_like(at, 60.0)
-        at = np.clip(at, low, high)
-        slope, before = np.full_like(at, -2.0), None
-        for _ in range(60):
-            miss = np.log(np.maximum(self._tilted(drops, np.exp(at))[1], 1e-300) / self._budget)
-            low, high = np.where(miss > 0, at, low), np.where(miss > 0, high, at)
-            settled = (
-                (np.abs(miss) < tolerance) | (high - low < 1e-9) | (np.exp(high) < 1e3 * _LEAST_MULTIPLIER)
-            )
-            if settled.all():
-                break
-            if before is not None:
-                slope = np.minimum((miss - before[1]) / np.where(at == before[0], 1.0, at - before[0]), -1e-9)
-            before = at, miss
-            step = at - miss / slope
-            at = np.where(settled, at, np.where((step > low) & (step < high), step, (low + high) / 2))
-        return np.asarray(np.exp(at))
+        return best_multipliers(
+            lambda multipliers: self._tilted(drops, multipliers)[1] / self._budget,
+            self._guess(drops),
+            tolerance,
+        )
 
     def _bound(self, drops: Floats, top: Floats, span: Floats, multipliers: Floats) -> Floats:
         slack = (self.size + 8) * EPS * (1 + self._budget * multipliers)
@@ -112,6 +100,17 @@ class DivergenceRegion(Region):
     @cached_property
     def member(self) -> Floats:
         return self.center
+
+    @cached_property
+    def bowl(self) -> Bowl | None:
+        """Mass that moves to a symbol that the center lacks has a cost with no curvature."""
+        if self.power and not self.center.all():
+            return None
+        return DivergenceBowl(self.center, 4 * self.radius**2 if self.power == 2 else self.radius, self.power)
+
+    def linear_form(self) -> LinearForm | None:
+        simplex = SimplexBox(self.lower, self.upper)
+        return BoxedBall(self, self.bowl, simplex).linear_form() if self.bowl else None
 
     def _on_simplex(self, program: Program, x: Ints, factor: int | None) -> None:
         program.require("zero", sums(x) - fixed(1.0, factor))

@@ -1,12 +1,15 @@
 """An ellipsoid."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from tellapart._base.arrays import EPS, Floats, Ints
 from tellapart._conic.program import Program, each, fixed, product
+from tellapart._regions.bowl import Bowl, QuadraticBowl
+from tellapart._regions.linear import LinearForm
 from tellapart._regions.region import Region
 from tellapart._schemes.spread import Spread
 
@@ -31,6 +34,20 @@ class EllipsoidRegion(Region):
     @cached_property
     def member(self) -> Floats:
         return self.center
+
+    @cached_property
+    def bowl(self) -> Bowl | None:
+        return (
+            QuadraticBowl(self.center, self.radius, self.shape.variances) if self.shape.is_diagonal else None
+        )
+
+    def linear_form(self) -> LinearForm:
+        if self.bowl:
+            form = LinearForm.of_box(self.lower, self.upper, sums_to_one=False)
+            return replace(form, start=self.center).within(self.bowl)
+        ones = np.ones(self.size)
+        unit = LinearForm.of_box(-ones, ones, sums_to_one=False).within(QuadraticBowl(0 * ones, 1.0, ones))
+        return unit.mapped(self.shape.root * self.radius, self.center)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         ball = program.variables(self.size, *((-1.0, 1.0) if factor is None else ()))

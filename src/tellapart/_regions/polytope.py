@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats, Ints
+from tellapart._base.arrays import EPS, ROUND_OFF, Bools, Floats, Ints, ones_where
 from tellapart._conic.program import Program, fixed, product
 from tellapart._regions.box import BoxRegion
 from tellapart._regions.hull import HullRegion
@@ -18,6 +18,15 @@ _MOST_DENSE_ENTRIES = 20_000_000
 
 def _dense(rows: Any) -> Floats:
     return np.asarray(rows if isinstance(rows, np.ndarray) else rows.toarray())
+
+
+def stacked(matrices: list[Any]) -> Any:
+    """One below another. The result is sparse if any of them is."""
+    if all(isinstance(matrix, np.ndarray) for matrix in matrices):
+        return np.vstack(matrices)
+    from scipy import sparse
+
+    return sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
 
 
 def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region:
@@ -62,6 +71,9 @@ class PolytopeRegion(Region):
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         self.box.constrain(program, x, factor)
+        self.constrain_rows(program, x, factor)
+
+    def constrain_rows(self, program: Program, x: Ints, factor: int | None) -> None:
         for equal in np.unique(self.is_equality):
             which = self.is_equality == equal
             slack = fixed(self.limits[which], factor) - product(self.rows[which], x)
@@ -73,29 +85,35 @@ class PolytopeRegion(Region):
         return super().support(directions)
 
     def support_given(self, directions: Floats, prices: Floats) -> Floats:
-        """The bound that any prices on the rows give: the least one, if they are the optimal multipliers."""
-        prices = np.where(
-            self.is_equality, prices[: len(self.limits)], np.maximum(prices[: len(self.limits)], 0)
-        )
+        return self.priced_support(directions, prices, self.box)
+
+    def priced_support(self, directions: Floats, prices: Floats, base: Region) -> Floats:
+        """A bound over the members that lie in `base`. Any prices give one, and the multipliers the least."""
+        prices, others = prices[: len(self.limits)], prices[len(self.limits) :]
+        prices = np.where(self.is_equality, prices, np.maximum(prices, 0))
         left = directions - prices @ self.rows
         error = (len(prices) + 2) * EPS * (np.abs(directions) + np.abs(prices) @ abs(self.rows))
         slack = len(prices) * EPS * np.abs(prices) @ np.abs(self.limits)
         if self.lower.min() >= 0:
-            return np.asarray(self.box.support(left + error) + prices @ self.limits + slack)
+            return np.asarray(base.support_given(left + error, others) + prices @ self.limits + slack)
         unbounded = np.isinf(self.upper - self.lower)
         left[unbounded & (np.abs(left) <= ROUND_OFF * np.abs(directions))] = 0.0
         slack = slack + error @ np.nan_to_num([np.abs(self.lower), np.abs(self.upper)], posinf=0.0).max(
             axis=0
         )
-        return np.asarray(self.box.support(left) + prices @ self.limits + slack)
+        return np.asarray(base.support_given(left, others) + prices @ self.limits + slack)
 
     def linear_form(self) -> LinearForm | None:
-        if len(self.limits) * self.size > _MOST_DENSE_ENTRIES or len(self.limits) > 2000:
+        return self.cut_form(LinearForm.of_box(self.lower, self.upper, sums_to_one=self.box.sums_to_one))
+
+    def cut_form(self, form: LinearForm) -> LinearForm | None:
+        """A form with the rows added, unless they are too many to keep dense."""
+        if len(self.limits) * len(form.lower) > _MOST_DENSE_ENTRIES or len(self.limits) > 2000:
             return None
-        own = LinearForm.of_box(self.lower, self.upper, sums_to_one=self.box.sums_to_one)
-        rows = np.vstack([_dense(self.rows), own.rows])
-        limits, equal = np.r_[self.limits, own.limits], np.r_[self.is_equality, own.is_equality]
-        return LinearForm(self.lower, self.upper, rows, limits, equal)
+        rows = _dense(self.rows)
+        return form.with_rows(
+            form.pulled_back(rows), self.limits - rows @ form.offset, ones_where(self.is_equality)
+        )
 
     def relaxed(self, direction: Floats, labels: Ints) -> Floats | None:
         """The vertices of a set of distributions around the pooled region, as tight along a direction.

@@ -12,6 +12,7 @@ from tellapart._conic.program import Program, each, fixed, sums
 
 if TYPE_CHECKING:
     from tellapart._conic.solver import Solver
+    from tellapart._regions.bowl import Bowl
     from tellapart._regions.linear import LinearForm
 
 
@@ -23,10 +24,12 @@ class Region(ABC):
     """A closed convex set. `lower` and `upper` are a box around it, not always the least one.
 
     Solvers and bounds ask what a region can do. `closed_form` says that `support` calls no solver;
-    `responds`, that `best_response` works; `smooth`, that `farthest` works and varies smoothly.
+    `searches`, that it still costs more than reading a solver's multipliers; `responds`, that `best_response`
+    works; `smooth`, that `farthest` works and varies smoothly.
     """
 
     closed_form = False
+    searches = False
     responds = False
     smooth = False
 
@@ -88,6 +91,10 @@ class Region(ABC):
             bounds[at] = min(bounds[at], self._maximise(directions[at])[0])
         return bounds
 
+    def support_given(self, directions: Floats, prices: Floats) -> Floats:
+        """`support`, perhaps sooner, with the help of prices on the rows of `linear_form`."""
+        return self.support(directions)
+
     def quick_support(self, directions: Floats) -> Floats:
         """`support` for very many rows that rise from entry to entry. It may be looser."""
         return self.support(directions)
@@ -132,8 +139,13 @@ class Region(ABC):
         """A short list of points whose hull is the region, or a hair more, where one is known."""
         return None
 
+    @cached_property
+    def bowl(self) -> "Bowl | None":
+        """The region as one smooth constraint that treats each entry apart, where it is one."""
+        return None
+
     def linear_form(self) -> "LinearForm | None":
-        """The region as the image of a polytope, where it is one."""
+        """The region as the image of a polytope and some bowls, where it is one."""
         return None
 
     def pooled(self, labels: Ints, count: int) -> "Region":

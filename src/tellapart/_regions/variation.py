@@ -7,6 +7,7 @@ import numpy as np
 from tellapart._base.arrays import EPS, Floats, Ints, sums_by
 from tellapart._conic.program import Program, each, fixed, sums
 from tellapart._regions.box import BoxRegion, level_holding, scaled_to_total
+from tellapart._regions.linear import LinearForm
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.counting import TINY
 
@@ -71,6 +72,14 @@ class VariationRegion(Region):
         if self.box is not None:
             return self.best_response(self.box.member)
         return self.center + (1 / self.size - self.center) * (self.radius / 64)
+
+    def linear_form(self) -> LinearForm:
+        """The variables are what each entry gains, and then what it loses."""
+        widths = np.maximum(np.r_[self.upper - self.center, self.center - self.lower], 0.0)
+        rows = np.repeat([[1.0, 0.0], [1.0, -1.0]], self.size, axis=1)
+        shares = np.r_[self.radius * (self.center + 1 / self.size) / 4, self.loss * self.center / 2]
+        limits, start = np.array([self.radius, 1 - self._total]), np.minimum(widths / 2, shares)
+        return LinearForm(0 * widths, widths, rows, limits, np.arange(2.0), start, self.center, (1.0, -1.0))
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         gained = program.variables(self.size, 0.0, self.radius if factor is None else np.inf)

@@ -12,7 +12,8 @@ from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
 from tellapart._base.text import listing, shown
 from tellapart._regions.box import BoxRegion, SimplexBox
-from tellapart._regions.combined import SumRegion, intersect
+from tellapart._regions.combined import SumRegion
+from tellapart._regions.intersection import intersect
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.scheme import Scheme
 

@@ -10,7 +10,7 @@ from tellapart._base.errors import InputError
 from tellapart._base.vectors import as_floats, as_number, as_rows, as_vector, is_labelled
 from tellapart._regions.ellipsoid import EllipsoidRegion
 from tellapart._regions.hull import HullRegion
-from tellapart._regions.polytope import cut
+from tellapart._regions.polytope import cut, stacked
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.spread import Spread
 from tellapart._sets.base import Binding, ConvexSet, Described, Set, attempt, check_piece_count
@@ -104,12 +104,8 @@ class Polytope(Described):
     def region(self, binding: Binding) -> Region:
         rows, limits = _system(self.A, self.b, binding, "A", "b")
         equations, values = _system(self.A_eq, self.b_eq, binding, "A_eq", "b_eq")
-        if len(values) and isinstance(rows, np.ndarray) and isinstance(equations, np.ndarray):
-            rows = np.vstack([rows, equations])
-        elif len(values):
-            from scipy import sparse
-
-            rows = sparse.vstack([sparse.csr_array(rows), sparse.csr_array(equations)], format="csr")
+        if len(values):
+            rows = stacked([rows, equations])
         is_equality = np.arange(len(limits) + len(values)) >= len(limits)
         return cut(binding.box(), rows, np.concatenate([limits, values]), is_equality)
 

@@ -57,14 +57,14 @@ def _counting(search: Search) -> None:
         weights = (logs[1] - logs[0]) / 2
         # The multipliers of a region's own rows certify it, which spares a solve for each support.
         supports = [
-            region.support
-            if region.closed_form
-            else partial(_support_from, solver, x, 2 * found.multipliers, rows)
+            partial(_support_from, solver, x, 2 * found.multipliers, rows)
+            if region.searches or not region.closed_form
+            else region.support
             for region, x, rows in ((first, p, slice(split)), (second, q, slice(split, cones.start)))
         ]
         if search.offer(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
             return
-        if not (first.closed_form and second.closed_form):
+        if any(isinstance(support, partial) for support in supports):
             search.certify(weights)
         if search.done or _polish(search, weights):
             return

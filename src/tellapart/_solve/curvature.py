@@ -21,16 +21,31 @@ class Curvature(ABC):
 
     boldness = 0.995
 
-    def __init__(self, first: LinearForm, second: LinearForm) -> None:
+    def __init__(self, first: LinearForm, second: LinearForm, *, by_entry: bool = True) -> None:
+        """With `by_entry`, the objective is a sum over entries, so variables of one entry are cheap."""
         self.first, self.second, self.split = first, second, len(first.lower)
-        self.weights = np.zeros(len(first.point(np.zeros(self.split))))
+        self.weights = np.zeros(len(first.offset))
+        runs = [(side, *run) for side, form in enumerate((first, second)) for run in form.runs]
+        self._blocks = [(side, part) for side, part, _ in runs if by_entry and isinstance(part, float)]
+        self._matrices = [(side, part) for side, part, _ in runs if not isinstance(part, float)]
+        self._local = np.repeat(
+            [by_entry and isinstance(part, float) for _, part, _ in runs],
+            [run.stop - run.start for _, _, run in runs],
+        )
+
+    @property
+    def dense_unknowns(self) -> int:
+        return len(self._local) - len(self._blocks) * len(self.weights)
+
+    @property
+    def is_dense(self) -> bool:
+        return not self._blocks
 
     def pair(self, z: Floats) -> tuple[Floats, Floats]:
         return self.first.point(z[: self.split]), self.second.point(z[self.split :])
 
     def pulled_back(self, first: Floats, second: Floats) -> Floats:
-        forms = (first, self.first), (second, self.second)
-        return np.concatenate([part if form.matrix is None else part @ form.matrix for part, form in forms])
+        return np.concatenate([self.first.pulled_back(first), self.second.pulled_back(second)])
 
     @abstractmethod
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
@@ -38,45 +53,54 @@ class Curvature(ABC):
 
     @abstractmethod
     def stretches(self) -> tuple[Floats, Floats]:
-        """(a, b), where the Hessian in (p, q) is that of ½ Σ (a·p − b·q)²."""
+        """(a, b), where the Hessian in (p, q) is that of ½ Σ (a·p + b·q)²."""
 
     def gram(self) -> Floats:
         a, b = self.stretches()
-        stacked = np.hstack([a[:, None] * self.first.dense_matrix, -b[:, None] * self.second.dense_matrix])
+        stacked = np.hstack([a[:, None] * self.first.dense_matrix, b[:, None] * self.second.dense_matrix])
         return stacked.T @ stacked
-
-    @property
-    def separable(self) -> bool:
-        return self.first.matrix is None and self.second.matrix is None
 
     def factor(self, barrier: Floats, moves: Bools) -> Solve:
         """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
-        if self.separable:
-            return self._factor_pairs(barrier, moves)
-        from scipy.linalg import cho_solve
-
-        system = self.gram().copy()
-        # A free variable gets a little damping, which changes the path but not where it ends.
-        diagonal = system.diagonal() * np.where(barrier > 0, 1 + 1e-14, 1 + 1e-9) + barrier + TINY
-        np.fill_diagonal(system, np.where(moves, diagonal, 1e200))
-        # NumPy's and SciPy's thread pools slow each other down, so the heavy work stays in NumPy's.
-        factor = np.linalg.cholesky(system).T, False
-        return lambda rows: np.asarray(cho_solve(factor, rows.T, check_finite=False).T)
-
-    def _factor_pairs(self, barrier: Floats, moves: Bools) -> Solve:
-        split = self.split
-        stretch, free = np.array(self.stretches()) * moves.reshape(2, split), moves.reshape(2, split)
-        squares, given = stretch**2, barrier.reshape(2, split)
+        if self.is_dense:
+            return _cholesky(self.gram().copy(), barrier, moves)
+        stretches, size = self.stretches(), len(self.weights)
+        local = self._local if self._matrices else slice(None)
+        stretch = np.array([stretches[side] * part for side, part in self._blocks])
+        given, free = barrier[local].reshape(-1, size), moves[local].reshape(-1, size)
         # A little damping changes the path but not where it ends, and keeps the last systems solvable.
-        given = np.maximum(given, np.where(given > 0, 1e-9, 1e-7) * squares + ~free)
-        determinant = squares[0] * given[1] + (squares[1] + given[1]) * given[0]
-        own, shared = (squares + given)[::-1] * free / determinant, stretch[0] * stretch[1] / determinant
+        give = free / np.maximum(given, np.where(given > 0, 1e-9, 1e-7) * stretch**2 + ~free + TINY)
+        # Each entry's variables meet in one square, so Sherman and Morrison's formula solves for them.
+        lever = stretch * give
+        kept = 1 / (1 + (stretch * lever).sum(axis=0))
+        if self._matrices:
+            columns = np.hstack([stretches[side][:, None] * part for side, part in self._matrices])
+            weighted = columns * np.sqrt(kept)[:, None]
+            solve_dense = _cholesky(weighted.T @ weighted, barrier[~self._local], moves[~self._local])
 
         def solve(rows: Floats) -> Floats:
-            halves = rows.reshape(len(rows), 2, split)
-            return np.asarray(own * halves + shared * halves[:, ::-1]).reshape(rows.shape)
+            own = rows[:, local].reshape(len(rows), len(give), size)
+            square = (own * lever).sum(axis=1) * kept
+            if not self._matrices:
+                return np.asarray(give * own - lever * square[:, None]).reshape(rows.shape)
+            found = np.empty_like(rows)
+            found[:, ~self._local] = dense = solve_dense(rows[:, ~self._local] - square @ columns)
+            square += dense @ columns.T * kept
+            found[:, local] = (give * own - lever * square[:, None]).reshape(len(rows), give.size)
+            return found
 
         return solve
+
+
+def _cholesky(system: Floats, barrier: Floats, moves: Bools) -> Solve:
+    from scipy.linalg import cho_solve
+
+    # A free variable gets a little damping too.
+    diagonal = system.diagonal() * np.where(barrier > 0, 1 + 1e-14, 1 + 1e-9) + barrier + TINY
+    np.fill_diagonal(system, np.where(moves, diagonal, 1e200))
+    # NumPy's and SciPy's thread pools slow each other down, so the heavy work stays in NumPy's.
+    factor = np.linalg.cholesky(system).T, False
+    return lambda rows: np.asarray(cho_solve(factor, rows.T, check_finite=False).T)
 
 
 class Hellinger(Curvature):
@@ -112,18 +136,14 @@ class Hellinger(Curvature):
 
     def stretches(self) -> tuple[Floats, Floats]:
         common = (self._mass > TINY) / np.sqrt(2 * self._mass)
-        return common / self._ratio, common * self._ratio
+        return common / self._ratio, -common * self._ratio
 
 
 class Mahalanobis(Curvature):
     def __init__(self, scheme: Gaussian, first: LinearForm, second: LinearForm) -> None:
-        super().__init__(first, second)
+        super().__init__(first, second, by_entry=scheme.spread.is_diagonal)
         self.scheme = scheme
         self._gram: Floats | None = None
-
-    @property
-    def separable(self) -> bool:
-        return super().separable and self.scheme.spread.is_diagonal
 
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         p, q = self.pair(z)
@@ -132,7 +152,7 @@ class Mahalanobis(Curvature):
         return float(half @ (p - q)) / 2, self.pulled_back(half, -half)
 
     def stretches(self) -> tuple[Floats, Floats]:
-        return (0.5 / self.scheme.spread.root,) * 2
+        return 0.5 / self.scheme.spread.root, -0.5 / self.scheme.spread.root
 
     def gram(self) -> Floats:
         if self._gram is None:
@@ -150,8 +170,7 @@ def curvature_of(scheme: Scheme, first: LinearForm, second: LinearForm) -> Curva
         found = Mahalanobis(scheme, first, second)
     else:
         found = Hellinger(first, second)
-        parts = (part for form in (first, second) for part in (form.lower, form.matrix, form.offset))
-        if any(np.min(part, initial=0.0) < 0 for part in parts if part is not None):
+        if not (first.is_nonnegative and second.is_nonnegative):
             return None
-    unknowns = len(first.lower) + len(second.lower)
-    return found if found.separable or 0 < unknowns <= min(_MOST_DENSE_UNKNOWNS, 1e8 / scheme.size) else None
+    fits = found.is_dense <= found.dense_unknowns <= min(_MOST_DENSE_UNKNOWNS, 1e8 / scheme.size)
+    return found if fits else None

@@ -9,7 +9,7 @@ import numpy as np
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import OverlapError, SolverError
 from tellapart._regions.box import BoxRegion
-from tellapart._regions.combined import intersect
+from tellapart._regions.intersection import intersect
 from tellapart._regions.region import EmptyRegion, Region
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme, check_scheme
@@ -19,8 +19,8 @@ from tellapart._solve.certificate import Search
 from tellapart._solve.responses import alternate, follow_weights
 
 SUBJECTS = "the first set", "the second set"
-# Up to this many entries, Clarabel's compiled steps beat NumPy's.
-_SMALL = 40
+# Up to this many entries, Clarabel's compiled steps beat NumPy's. It needs more steps for smooth balls.
+_SMALL, _SMALL_BALLS = 40, 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,8 @@ def nearest_members(
     from tellapart._solve.conic import conic
     from tellapart._solve.interior import interior
 
-    small = scheme.size <= _SMALL and not (first.responds and second.responds)
+    balls = any(region.smooth or region.searches for region in (first, second))
+    small = scheme.size <= (_SMALL_BALLS if balls else _SMALL) and not (first.responds and second.responds)
     for solver in (conic, follow_weights, interior) if small else (follow_weights, interior, conic):
         solver(search)
         if search.done or (rough and search.distance < 1e-7):

@@ -1,0 +1,87 @@
+"""The members that two regions share."""
+
+import numpy as np
+
+from tellapart._base.arrays import Floats, Ints
+from tellapart._conic.program import Program
+from tellapart._regions.box import BoxRegion, SimplexBox
+from tellapart._regions.boxed_ball import BoxedBall
+from tellapart._regions.linear import LinearForm
+from tellapart._regions.polytope import PolytopeRegion, cut, stacked
+from tellapart._regions.region import Region
+from tellapart._regions.variation import VariationRegion
+
+Flat = BoxRegion | PolytopeRegion
+
+
+class Intersection(Region):
+    """Any two regions, known only by their conic forms."""
+
+    def __init__(self, first: Region, second: Region) -> None:
+        around = BoxRegion(np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper))
+        super().__init__(around.lower, around.upper)
+        self.first, self.second = first, second
+
+    def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
+        self.first.constrain(program, x, factor)
+        self.second.constrain(program, x, factor)
+
+
+class SlicedBall(Region):
+    """A ball that lies within a polytope's box, cut by the polytope's rows."""
+
+    def __init__(self, ball: Region, polytope: PolytopeRegion) -> None:
+        super().__init__(ball.lower, ball.upper)
+        self.ball, self.polytope = ball, polytope
+
+    def support_given(self, directions: Floats, prices: Floats) -> Floats:
+        return self.polytope.priced_support(directions, prices, self.ball)
+
+    def linear_form(self) -> LinearForm | None:
+        form = self.ball.linear_form()
+        return form and self.polytope.cut_form(form)
+
+    def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
+        self.ball.constrain(program, x, factor)
+        self.polytope.constrain_rows(program, x, factor)
+
+
+def intersect(first: Region, second: Region) -> Region:
+    """The common members, in a closed form where there is one."""
+    if isinstance(first, Flat) and isinstance(second, Flat):
+        return _both_flat(first, second)
+    for ball, flat in ((first, second), (second, first)):
+        if not isinstance(flat, Flat):
+            continue
+        if isinstance(ball, SlicedBall):
+            return intersect(ball.ball, _both_flat(ball.polytope, flat))
+        if boxed := _within(ball, _box_of(flat)):
+            return SlicedBall(boxed, flat) if isinstance(flat, PolytopeRegion) else boxed
+    return Intersection(first, second)
+
+
+def _box_of(flat: Flat) -> BoxRegion:
+    return flat.box if isinstance(flat, PolytopeRegion) else flat
+
+
+def _both_boxes(first: BoxRegion, second: BoxRegion) -> BoxRegion:
+    kind = SimplexBox if first.sums_to_one or second.sums_to_one else BoxRegion
+    return kind(np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper))
+
+
+def _within(ball: Region, box: BoxRegion) -> Region | None:
+    if isinstance(ball, VariationRegion) and box.sums_to_one:
+        return ball.within(box)
+    if isinstance(ball, BoxedBall):
+        return _within(ball.ball, _both_boxes(ball.box, box))
+    return BoxedBall(ball, ball.bowl, box) if ball.bowl else None
+
+
+def _both_flat(first: Flat, second: Flat) -> Region:
+    box = _both_boxes(_box_of(first), _box_of(second))
+    cuts = [region for region in (first, second) if isinstance(region, PolytopeRegion)]
+    if not cuts:
+        return box
+    rows = stacked([region.rows for region in cuts])
+    limits = np.concatenate([region.limits for region in cuts])
+    return cut(box, rows, limits, np.concatenate([region.is_equality for region in cuts]))

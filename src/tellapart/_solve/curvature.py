@@ -1,8 +1,6 @@
 """The distance between two images, with its gradient and the Newton systems of its Hessian."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TypeAlias
+from abc import abstractmethod
 
 import numpy as np
 
@@ -11,15 +9,13 @@ from tellapart._regions.linear import LinearForm
 from tellapart._schemes.counting import TINY, hellinger
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
+from tellapart._solve.central_path import Objective, Solve
 
-Solve: TypeAlias = Callable[[Floats], Floats]
 _MOST_DENSE_UNKNOWNS = 4000
 
 
-class Curvature(ABC):
+class Curvature(Objective):
     """An objective of both forms' variables, and the detector's weights at the latest point."""
-
-    boldness = 0.995
 
     def __init__(self, first: LinearForm, second: LinearForm, *, by_entry: bool = True) -> None:
         """With `by_entry`, the objective is a sum over entries, so variables of one entry are cheap."""
@@ -48,10 +44,6 @@ class Curvature(ABC):
         return np.concatenate([self.first.pulled_back(first), self.second.pulled_back(second)])
 
     @abstractmethod
-    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
-        """Move to z, which is `length` of a Newton step away, and give the value and the gradient there."""
-
-    @abstractmethod
     def stretches(self) -> tuple[Floats, Floats]:
         """(a, b), where the Hessian in (p, q) is that of ½ Σ (a·p + b·q)²."""
 
@@ -61,7 +53,6 @@ class Curvature(ABC):
         return stacked.T @ stacked
 
     def factor(self, barrier: Floats, moves: Bools) -> Solve:
-        """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
         if self.is_dense:
             return _cholesky(self.gram().copy(), barrier, moves)
         stretches, size = self.stretches(), len(self.weights)

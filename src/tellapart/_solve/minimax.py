@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from itertools import starmap
 
 import numpy as np
 
 from tellapart._base.arrays import EPS, Floats
 from tellapart._base.errors import InputError
 from tellapart._base.names import check_choice
-from tellapart._schemes.counting import TINY
 from tellapart._schemes.detector import Detector
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Set
+from tellapart._solve.mixtures import by_mixing
 from tellapart._solve.nature import Attempt, best_of, inner_sizes, shared_out, shares_at
 from tellapart._solve.no_intercept import direct_attempts
 from tellapart._solve.rivals import Rivals, exp_above
@@ -67,8 +68,8 @@ class _Game:
         first, second, size = self.first, self.second, self.first.size
         blurred = []
         if not (responsive := first.responds and second.responds):
-            if self.surrogate.smooth and size > 100 and first.vertices is not None:
-                yield from self._by_mixing(first.vertices, second.vertices)
+            if size > 100 and first.vertices is not None and second.vertices is not None:
+                yield from starmap(self._judged, by_mixing(self.surrogate, first.vertices, second.vertices))
             # At this scale a solver may blur sets that nearly touch, so such an answer waits to the last.
             for attempt in self._by_program(0.5, np.ones(size)):
                 if attempt.floor > self.surrogate.at_zero - 1e-3:
@@ -106,37 +107,6 @@ class _Game:
         scores, odds = self.surrogate.equalised(p, q, np.clip(2 * weights, -700, 700))
         own, other = shares_at(odds)
         return self._judged(scores, own * p, other * q)
-
-    def _by_mixing(self, first: Floats, second: Floats | None) -> Iterator[Attempt]:
-        """With many symbols and few vertices, nature's choice is a short list of weights on the vertices."""
-        if second is None or len(first) + len(second) > 60:
-            return
-        from scipy.optimize import minimize
-
-        surrogate, count = self.surrogate, len(first) + len(second)
-
-        def choice(mix: Floats) -> tuple[Floats, Floats, Floats]:
-            mix = np.maximum(mix, 0.0) / np.maximum(mix, 0.0).sum()
-            a, b = mix[: len(first)] @ first, mix[len(first) :] @ second
-            return surrogate.best_scores(np.log((a + TINY) / (b + TINY))), a, b
-
-        def gain(mix: Floats) -> tuple[float, Floats]:
-            scores = choice(mix)[0]
-            gains = (
-                surrogate.at_zero - np.r_[first @ surrogate.loss(-scores), second @ surrogate.loss(scores)]
-            )
-            return float(mix @ gains), gains
-
-        found = minimize(
-            gain,
-            np.repeat([0.5 / len(first), 0.5 / len(second)], [len(first), len(second)]),
-            jac=True,
-            method="SLSQP",
-            bounds=[(0, 1)] * count,
-            constraints={"type": "eq", "fun": lambda mix: mix.sum() - 1, "jac": np.ones_like},
-            options={"ftol": 1e-18, "maxiter": 100},
-        )
-        yield self._judged(*choice(found.x))
 
     def _by_program(self, gap: float, sizes: Floats, inner: Floats | None = None) -> Iterator[Attempt]:
         from tellapart._conic.solver import Solver

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -83,13 +84,17 @@ def decide_one(rng, size, folder):
     from scipy import stats
 
     test, model = inspection(), naive_bayes()
-    counts = rng.multinomial(size, [0.93, 0.04, 0.02, 0.01])
+    samples = rng.multinomial(size, [0.93, 0.04, 0.02, 0.01], (300, 100))
+    ours, theirs = cycle(samples), cycle(samples)  # each call gets 100 samples that it has not seen
 
-    def theirs():
+    def by_hand(counts):
         expected = size * np.exp(model.feature_log_prob_)
         return model.predict([counts]), [stats.chisquare(counts, each).pvalue for each in expected]
 
-    return Job(lambda: test.decide(counts=counts), {"MultinomialNB and chisquare": theirs})
+    return Job(
+        lambda: [test.decide(counts=counts) for counts in next(ours)],
+        {"MultinomialNB and chisquare": lambda: [by_hand(counts) for counts in next(theirs)]},
+    )
 
 
 def stream(watch):
@@ -133,7 +138,7 @@ ROWS = [
     Row("design: a box against Outside", outside, 100, grows=True),
     Row("design: learned spectrum", learned_spectrum, 1024),
     Row("design: learned rows of 20 channels", learned_rows, 100_000, grows=True),
-    Row("decide, with p-values", decide_one, 523),
+    Row("decide, with p-values, 100 times", decide_one, 523),
     Row("decide_many, verdicts", decide_many, 1_000_000, grows=True),
     Row("sequential update", stream(False), 10_000_000, grows=True),
     Row("change alarm update", stream(True), 10_000_000),

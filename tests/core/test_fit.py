@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from random_sets import CASES, members, random_problem
@@ -19,6 +21,29 @@ def test_members_on_the_boundary_fit(scheme_kind, kind):
     for level in (0.01, 0.2):
         assert (p_values["a"] < level).mean() <= level + 3 * np.sqrt(level / samples)
     assert np.median(p_values["b"]) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("scheme_kind", "kind"), [("discrete", "box"), ("poisson", "hull"), ("gaussian", "box")]
+)
+def test_a_table_gets_the_p_values_of_its_rows(scheme_kind, kind):
+    """Rows share the members found for each other, and single samples share runs of tails."""
+    rng = np.random.default_rng(3)
+    scheme, first, second = random_problem(rng, scheme_kind, kind, size=6)
+    test, pair = (
+        ta.design(scheme, {0: first.set, 1: second.set}),
+        ta.hardest_pair(scheme, first.set, second.set),
+    )
+    n = 4 * int(np.ceil(test.n))
+    truths = [pair.first, 0.85 * pair.first + 0.15 * pair.first[::-1], pair.first[::-1]]
+    rows = np.vstack([scheme.draw(rng, truth, n, 15) for truth in truths])
+    rows, form = (rows / n, "mean") if scheme_kind == "gaussian" else (rows, "counts")
+    together = test.decide_many(rows, n=n)
+    assert together.fits.any() and not together.fits.all()
+    for at, row in enumerate(rows):
+        alone = test.decide(**{form: row}, n=n)
+        assert alone.p_values == pytest.approx(together[at].p_values, rel=1e-5)
+        assert replace(alone, p_values={}) == replace(together[at], p_values={})
 
 
 @pytest.mark.parametrize("kind", ["discrete", "poisson", "gaussian"])

@@ -24,6 +24,7 @@ Basis: TypeAlias = Literal["exact", "proved", "estimated"]
 # Tilts, relative to the detector's own: fine where thresholds usually lie, and coarse beyond.
 _OCTAVES = np.array([1.25, 1.5, 2, 2.5, 3, 4, 6])
 TILTS = 2.0 ** np.concatenate([-_OCTAVES[::-1], np.arange(-8, 9) / 8, _OCTAVES])
+_RUN = 128
 
 
 class Side:
@@ -111,6 +112,8 @@ class LatticeSide(Side):
         # A symbol that the region rules out cannot help the rival.
         self.levels, labels = np.unique(np.where(region.allowed, scores, -np.inf), return_inverse=True)
         self.region = region.pooled(labels, len(self.levels))
+        self._latest_n = 0.0
+        self._runs: dict[tuple[float, int], Floats] = {}
         tilts = tilt * TILTS
         super().__init__(tilts, scheme.log_moments(self.region.support, tilts[:, None] * self.levels))
 
@@ -166,6 +169,17 @@ class LatticeSide(Side):
         return found
 
     def quick_log_tail(self, n: float, thresholds: Array) -> Floats:
+        """Samples often come one by one at the same n, and a run of thresholds costs little more than one."""
+        if len(thresholds) != 1 or n != self._latest_n or thresholds[0] % 1 or len(self._runs) > _RUN:
+            self._latest_n, self._runs = n, {}
+            distinct, which = np.unique(thresholds, return_inverse=True)
+            return self._cheap_tails(n, distinct)[which]
+        run, at = divmod(int(thresholds[0]), _RUN)
+        if (tails := self._runs.get((n, run))) is None:
+            tails = self._runs[n, run] = self._cheap_tails(n, np.arange(_RUN) + float(run * _RUN))
+        return tails[at : at + 1]
+
+    def _cheap_tails(self, n: float, thresholds: Array) -> Floats:
         tails = self.exponential(n, thresholds)
         if self.envelope is not None and (near := (tails > -25) & (tails < -0.1)).any():
             tails[near] = np.minimum(tails[near], self.envelope.log_tails(n, thresholds[near])[1])

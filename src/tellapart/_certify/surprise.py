@@ -3,11 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc, chdtrc, gammainc, gammaincc, ndtr
+from scipy.special import betainc, chdtrc, gammainc, gammaincc, kl_div, ndtr
 
 from tellapart._base.arrays import Floats, weighted_sum
 from tellapart._regions.region import Region
-from tellapart._schemes.counting import Counting
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Binding
@@ -15,6 +14,9 @@ from tellapart._solve.certificate import with_certainties
 from tellapart._solve.pair import nearest_members
 
 _TILTS = np.array([[1.0], [1.5], [2.0]])
+# A p-value this small is not worth lowering.
+_SETTLED = 1e-12
+_TRIED_AT_ONCE = 256
 
 
 class Surprise:
@@ -40,49 +42,90 @@ class Surprise:
         edge = self.scheme.least + 1e-13 * self.scheme.sums_to_one
         return np.where(lower <= edge, self.scheme.least, lower), np.where(upper >= most - 1e-13, most, upper)
 
+    @cached_property
+    def _entry_tests(self) -> int:
+        lower, upper = self.ranges
+        counted = slice(1) if self.freedom == 1 else slice(None)  # of two symbols, each mirrors the other
+        most = 1 if self.scheme.sums_to_one else np.inf
+        return max(int((lower[counted] > self.scheme.least).sum() + (upper[counted] < most).sum()), 1)
+
     def entry_tails(self, statistics: Floats, sizes: Floats) -> Floats:
         """For each row and entry, the p-values of too low and too high, times the number of such tests."""
         scheme, (lower, upper), n = self.scheme, self.ranges, sizes[:, None]
+        tails = np.ones((*statistics.shape, 2))
+        low, high = tails[..., 0], tails[..., 1]
         if isinstance(scheme, Gaussian):
             errors = np.sqrt(n * scheme.spread.variances)
-            low, high = ndtr((statistics - n * lower) / errors), ndtr((n * upper - statistics) / errors)
+            low[:], high[:] = ndtr((statistics - n * lower) / errors), ndtr((n * upper - statistics) / errors)
         elif scheme.sums_to_one:
             rest = np.maximum(n - statistics, 0.0)
-            low = np.where(rest > 0, betainc(np.maximum(rest, 1e-9), statistics + 1, 1 - lower), 1.0)
-            high = np.where(statistics > 0, betainc(np.maximum(statistics, 1e-9), rest + 1, upper), 1.0)
+            np.copyto(low, betainc(np.maximum(rest, 1e-9), statistics + 1, 1 - lower), where=rest > 0)
+            np.copyto(high, betainc(np.maximum(statistics, 1e-9), rest + 1, upper), where=statistics > 0)
         else:
-            low = gammaincc(statistics + 1, n * lower)
-            high = np.where(statistics > 0, gammainc(np.maximum(statistics, 1e-9), n * upper), 1.0)
-        counted = slice(1) if self.freedom == 1 else slice(None)  # of two symbols, each mirrors the other
-        tests = (lower[counted] > scheme.least).sum() + (
-            upper[counted] < (1 if scheme.sums_to_one else np.inf)
-        ).sum()
-        return np.asarray(np.minimum(np.stack([low, high], axis=-1) * max(int(tests), 1) * (1 + 1e-9), 1.0))
+            low[:] = gammaincc(statistics + 1, n * lower)
+            np.copyto(high, gammainc(np.maximum(statistics, 1e-9), n * upper), where=statistics > 0)
+        return np.minimum(tails * (self._entry_tests * (1 + 1e-9)), 1.0)
 
-    def overall(self, statistic: Floats, n: float) -> tuple[float, Floats]:
-        """The p-value of the likelihood ratio against the nearest member, and standardised residuals.
+    def _nearest(self, estimate: Floats) -> tuple[Floats, Floats | None]:
+        """The nearest member, and a solver's weights if one was needed."""
+        if self.region.responds and (self.scheme.least == 0 or self.region.vertices is not None):
+            return self.region.best_response(estimate), None
+        point = Binding(self.scheme).box(estimate, estimate)
+        search = nearest_members(self.scheme, point, self.region, 1e-2, rough=True)
+        return search.pair[1] if search.pair else estimate, search.weights
 
-        Any weights bound that ratio from below, through the support function, and its tail has a bound that
-        does not depend on the member: chi-square for Gaussian rows, and Agrawal's (2020) for counts.
+    def _tail(self, ratios: Floats) -> Floats:
+        """A bound on the chance of each log likelihood ratio: chi-square, or Agrawal's (2020) for counts."""
+        if isinstance(self.scheme, Gaussian):
+            return np.asarray(chdtrc(self.freedom, 2 * ratios))
+        excess = np.minimum(np.maximum(ratios / self.freedom, 1.0), 1e6)
+        return np.asarray(np.exp(self.freedom * (1 + np.log(excess) - excess)))
+
+    def _ratios_against(self, member: Floats, statistics: Floats, sizes: Floats) -> Floats:
+        expected = sizes[:, None] * member
+        if isinstance(self.scheme, Gaussian):
+            return np.asarray(
+                (self.scheme.spread.whiten((statistics - expected).T) ** 2).sum(axis=0) / 2 / sizes
+            )
+        return np.asarray(kl_div(statistics, expected).sum(axis=1))
+
+    def overall(self, statistics: Floats, sizes: Floats, most: Floats) -> Floats:
+        """Each row's p-value of the likelihood ratio against the nearest member, or `most` if that is less.
+
+        The ratio against any one member is no less, so a member found for one row settles many others.
         """
+        least, waiting, solved = most.copy(), (most > _SETTLED).nonzero()[0], 0
+        while len(waiting):
+            at = waiting[0]
+            nearest, weights = self._nearest(statistics[at] / sizes[at])
+            # Going through all rows each time would take quadratic time.
+            tried = waiting if solved & (solved - 1) == 0 else waiting[:_TRIED_AT_ONCE]
+            unsettled = ~(
+                self._tail(self._ratios_against(nearest, statistics[tried], sizes[tried])) >= most[tried]
+            )
+            if unsettled[0]:
+                ratio = self._proved_ratio(statistics[at], sizes[at], nearest, weights)
+                least[at] = min(least[at], self._tail(ratio)[0])
+            kept = tried[1:][unsettled[1:]]
+            waiting, solved = waiting[len(tried) - len(kept) :], solved + 1
+            waiting[: len(kept)] = kept
+        return least
+
+    def _proved_ratio(self, statistic: Floats, n: float, nearest: Floats, weights: Floats | None) -> Floats:
+        """Any weights bound the ratio against every member from below, through the support function."""
         scheme, estimate = self.scheme, statistic / n
-        point = Binding(scheme).box(estimate, estimate)
-        if self.region.responds and (scheme.least == 0 or self.region.vertices is not None):
-            nearest = self.region.best_response(estimate)
+        if weights is None:
+            point = Binding(scheme).box(estimate, estimate)
             weights = with_certainties(scheme, point, self.region, scheme.weights(estimate, nearest))
-        else:
-            search = nearest_members(scheme, point, self.region, 1e-2, rough=True)
-            nearest, weights = search.pair[1] if search.pair else estimate, search.weights
         tilted = _TILTS * weights
-        ratios = [weighted_sum(statistic, row) for row in tilted] - n * scheme.log_moments(
-            self.region.support, tilted
-        )
-        ratio = max(float(np.nan_to_num(ratios, nan=0.0).max()) * (1 - 1e-9), 0.0)
-        if isinstance(scheme, Counting):
-            excess = max(ratio / self.freedom, 1.0)
-            p_value = np.exp(-self.freedom * (min(excess, 1e6) - 1 - np.log(min(excess, 1e6))))
-            variances = (nearest + estimate) / 2 + 1e-9 / n
-        else:
-            assert isinstance(scheme, Gaussian)
-            p_value, variances = chdtrc(self.freedom, 2 * ratio), scheme.spread.variances
-        return float(p_value), (estimate - nearest) * np.sqrt(n / variances)
+        totals = [weighted_sum(statistic, row) for row in tilted]
+        ratios = totals - n * scheme.log_moments(self.region.support, tilted)
+        return np.asarray(np.fmax.reduce(ratios, initial=0.0, keepdims=True) * (1 - 1e-9))
+
+    def residuals(self, statistic: Floats, n: float) -> Floats:
+        """How many deviations each entry is above the nearest member."""
+        estimate = statistic / n
+        nearest = self._nearest(estimate)[0]
+        gaussian = isinstance(self.scheme, Gaussian) and self.scheme
+        variances = gaussian.spread.variances if gaussian else (nearest + estimate) / 2 + 1e-9 / n
+        return np.asarray((estimate - nearest) * np.sqrt(n / variances))

@@ -72,9 +72,14 @@ class Arena:
         counts = self.problem.scheme.least == 0
         return np.array([~piece.region.allowed & counts for piece in self.problem.pieces]).T
 
+    @cached_property
+    def _telling(self) -> Ints:
+        return np.flatnonzero(self.forbidden.any(axis=1))
+
     def possible(self, statistics: Floats) -> Bools:
-        telling = self.forbidden.any(axis=1)
-        return np.asarray(statistics[:, telling] @ self.forbidden[telling] == 0)
+        if not len(self._telling):
+            return np.ones((len(statistics), len(self.owners)), dtype=bool)
+        return np.asarray(statistics[:, self._telling] @ self.forbidden[self._telling] == 0)
 
     def margins(self, statistics: Floats, thresholds: Floats) -> Floats:
         """By how many deviations each duel's first piece wins. It wins a margin of 0."""
@@ -83,7 +88,7 @@ class Arena:
 
     def winners(self, statistics: Floats, sizes: Floats, thresholds: Floats) -> Ints:
         """The piece that gives each row's verdict, or −1 where the data rule out every piece."""
-        if len(self.owners) == 2 and not self.forbidden.any():
+        if len(self.owners) == 2 and not len(self._telling):
             return np.asarray(statistics @ self.scores[:, 0] < thresholds[..., 0], dtype=np.int64)
         margins, possible = self.margins(statistics, thresholds), self.possible(statistics)
         margins[margins == 0] = math.ulp(0.0)

@@ -4,13 +4,12 @@ Several tests share each p-value's level equally: entry by entry and all togethe
 along the duels' own scores.
 """
 
-from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from tellapart._base.arrays import Floats, Ints
+from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._certify.surprise import Surprise
 from tellapart._decide.arena import Arena
 from tellapart._decide.problem import Piece
@@ -23,7 +22,6 @@ from tellapart._schemes.scheme import Scheme
 # Added to the p-value of a learned hypothesis, for the chance that its training sample misleads.
 _TRAINING_MISS = 1e-3
 _DUELS_USED = 2
-_SETTLED = 1e-12
 
 
 class _View:
@@ -34,47 +32,54 @@ class _View:
         self.surprise = Surprise(scheme if self.count == scheme.size else type(scheme)(self.count), region)
         self.together = together and self.surprise.freedom > 1
         self._order = labels.argsort(kind="stable")
+        self.in_order = bool((np.diff(labels) >= 0).all())
         self._starts = np.searchsorted(labels[self._order], np.arange(self.count))
 
     def pooled(self, statistics: Floats) -> Floats:
+        if self.count == len(self.labels) and self.in_order:
+            return statistics
         return np.add.reduceat(statistics[:, self._order], self._starts, axis=1)
 
 
 class _Fit:
-    """The tests of one region. `inflation(n)` is how many times fewer the data count for."""
+    """The tests of one region. Where its training samples vary too much, the data count for fewer."""
 
-    def __init__(self, scheme: Scheme, views: list[_View], inflation: Callable[[float], float]) -> None:
-        self.scheme, self.views, self.inflation = scheme, views, inflation
+    def __init__(self, scheme: Scheme, views: list[_View], samples: list[Any]) -> None:
+        self.scheme, self.views, self.samples = scheme, views, samples
         self.tests = sum(1 + view.together for view in views)
+        self._inflation = cache(lambda n: max([1.0, *(sample.inflation(n) for sample in samples)]))
 
     def _deflated(self, statistics: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+        if not self.samples:
+            return statistics, sizes
         distinct, which = np.unique(sizes, return_inverse=True)
-        fewer = np.array([self.inflation(n) for n in distinct.tolist()])[which]
+        fewer = np.array([self._inflation(n) for n in distinct.tolist()])[which]
         return statistics / fewer[:, None], sizes / fewer
 
     def p_values(self, statistics: Floats, sizes: Floats, others: Floats | None = None) -> Floats:
         """`others` are the p-values of one more test, which gets its share too."""
         statistics, sizes = self._deflated(statistics, sizes)
-        least = np.ones(len(sizes)) if others is None else others.copy()
+        least = np.ones(len(sizes)) if others is None else others
         pooled = [view.pooled(statistics) for view in self.views]
         for view, rows in zip(self.views, pooled, strict=True):
             least = np.minimum(least, view.surprise.entry_tails(rows, sizes).min(axis=(1, 2)))
+        tests = self.tests + (others is not None)
         for view, rows in zip(self.views, pooled, strict=True):
-            for at in np.flatnonzero((least > _SETTLED) & view.together):
-                least[at] = min(least[at], view.surprise.overall(rows[at], sizes[at])[0])
-        return np.minimum(least * (self.tests + (others is not None)), 1.0)
+            if view.together:
+                least = view.surprise.overall(rows, sizes, np.minimum(least, 1 / tests))
+        return np.minimum(least * tests, 1.0)
 
     def at_fault(self, statistic: Floats, n: float) -> tuple[str, ...]:
         """The entries, or the runs of entries, that stand out most."""
         statistics, sizes = self._deflated(statistic[None], np.array([n]))
-        views = [view for view in self.views if (np.diff(view.labels) >= 0).all()]
+        views = [view for view in self.views if view.in_order]
         tails = [view.surprise.entry_tails(view.pooled(statistics), sizes)[0] for view in views]
         finest = next((at for at, table in enumerate(tails) if table.min() < FITS_FROM / 10), None)
         at = int(np.argmin([table.min() for table in tails])) if finest is None else finest
         view, strength = views[at], np.log((tails[at][:, 0] + 1e-300) / (tails[at][:, 1] + 1e-300))
         stands_out = tails[at].min(axis=1) < FITS_FROM * 2
         if not stands_out.any() and (view := next((v for v in views if v.together), view)).together:
-            strength = view.surprise.overall(view.pooled(statistics)[0], sizes[0])[1]
+            strength = view.surprise.residuals(view.pooled(statistics)[0], sizes[0])
             stands_out = np.abs(strength) > 0.6 * np.abs(strength).max()
         found = []
         for band in sorted(
@@ -90,7 +95,7 @@ class _Fit:
 class Assessor:
     def __init__(self, arena: Arena) -> None:
         self.arena, self.problem = arena, arena.problem
-        self._fit = cache(self._make_fit)
+        self._fit, self._duels_of = cache(self._make_fit), cache(self._nearest_duels)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Assessor, (self.arena,)
@@ -121,9 +126,9 @@ class Assessor:
             else region.pooled(labels, int(labels.max()) + 1)
         )
 
-    def _duels_of(self, at: int) -> Ints:
+    def _nearest_duels(self, at: int) -> list[int]:
         own = np.flatnonzero((self.arena.ends == at).any(axis=1))
-        return own[np.argsort(self.arena.balancer.distances[own], kind="stable")[:_DUELS_USED]]
+        return list(own[np.argsort(self.arena.balancer.distances[own], kind="stable")[:_DUELS_USED]])
 
     def _make_fit(self, *numbers: int) -> _Fit:
         """The tests of one piece, or of the mixtures of two."""
@@ -146,53 +151,46 @@ class Assessor:
             region = BetweenRegion(first, rest[0]) if rest else first
             together = region.responds or region.size <= 200 or not (samples or rest) or scheme.least < 0
             views.append(_View(scheme, labels, region, together=together))
-        return _Fit(scheme, views, cache(lambda n: max([1.0, *(sample.inflation(n) for sample in samples)])))
+        return _Fit(scheme, views, samples)
 
-    def _along_scores(self, at: int, statistics: Floats, sizes: Floats) -> Floats | None:
+    def _along_scores(self, at: int, statistics: Floats, sizes: Floats, possible: Bools) -> Floats | None:
         """The p-values of a piece's own tails at the scores seen."""
         scheme, duels = self.problem.scheme, self._duels_of(at)
         if self.problem.training or not len(duels) or scheme.size - scheme.sums_to_one == 1:
             return None
         least = np.ones(len(sizes))
         for number in duels:
-            seat = self.arena.duels[number].pieces.index(at)
+            duel = self.arena.duels[number]
+            seat = duel.pieces.index(at)
             totals = statistics @ self.arena.scores[:, number] * (2 * seat - 1)
             # One count that rules the rival out makes the score infinite, in this piece's favour.
-            undecided = self.arena.possible(statistics)[:, self.arena.duels[number].pieces[1 - seat]]
-            for n in np.unique(sizes[undecided]):
-                rows = np.flatnonzero((sizes == n) & undecided)
-                distinct, which = np.unique(totals[rows], return_inverse=True)
-                tails = self.arena.duels[number].sides[seat].quick_log_tail(n, distinct)
-                least[rows] = np.minimum(least[rows], np.exp(tails)[which] * len(duels))
+            undecided = possible[:, duel.pieces[1 - seat]]
+            for n in set(sizes[undecided].tolist()):
+                rows = (sizes == n) & undecided
+                tails = duel.sides[seat].quick_log_tail(n, totals[rows])
+                least[rows] = np.minimum(least[rows], np.exp(tails) * len(duels))
         return least
 
-    def assess(self, statistics: Floats, sizes: Floats, winners: Ints) -> dict[str, Any]:
-        """The fields of `Decisions` that concern fit."""
+    def assess(self, statistics: Floats, sizes: Floats, winners: Ints) -> tuple[Floats, Bools, Array, Array]:
+        """The p-values (hypotheses, rows); and per row, whether it fits, a remark, and what is at fault."""
         arena, names = self.arena, self.problem.names
-        _, firsts, which = (
-            np.unique(np.column_stack([statistics, sizes]), axis=0, return_index=True, return_inverse=True)
-            if len(sizes) > 1
-            else (None, np.arange(len(sizes)), np.arange(len(sizes)))
-        )
-        statistics, sizes, winners = statistics[firsts], sizes[firsts], winners[firsts]
         possible = arena.possible(statistics)
         p_values = np.zeros((len(names), len(sizes)))
         for at, piece in enumerate(self.problem.pieces):
-            rows = np.flatnonzero(possible[:, at] & (p_values[piece.owner] < 1))
+            rows = (possible[:, at] & (p_values[piece.owner] < 1)).nonzero()[0]
             if len(rows):
                 data = statistics[rows], sizes[rows]
-                found = self._fit(at).p_values(*data, self._along_scores(at, *data))
-                found = np.clip(found + _TRAINING_MISS * bool(piece.samples), 1e-300, 1.0)
+                found = self._fit(at).p_values(*data, self._along_scores(at, *data, possible[rows]))
+                found = np.minimum(np.maximum(found + _TRAINING_MISS * bool(piece.samples), 1e-300), 1.0)
                 p_values[piece.owner, rows] = np.maximum(p_values[piece.owner, rows], found)
         fits = p_values.max(axis=0, initial=0.0) >= FITS_FROM
-        remarks, faults = np.full(len(sizes), None), np.empty(len(sizes), dtype=object)
+        remarks, faults = np.empty(len(sizes), dtype=object), np.empty(len(sizes), dtype=object)
         faults.fill(())
-        for at in np.flatnonzero(~fits).tolist():
+        for at in (~fits).nonzero()[0].tolist():
             between = winners[at] >= 0 and self._is_between(statistics[at], sizes[at], int(winners[at]))
             remarks[at] = BETWEEN if between else UNLIKE
             faults[at] = self._fit(max(int(winners[at]), 0)).at_fault(statistics[at], sizes[at])
-        by_name = {name: row[which] for name, row in zip(names, p_values, strict=True)}
-        return {"p_values": by_name, "fits": fits[which], "remark": remarks[which], "at_fault": faults[which]}
+        return p_values, fits, remarks, faults
 
     def _is_between(self, statistic: Floats, n: float, winner: int) -> bool:
         """Whether the score lies between the winner's and a rival's, and a mixture of the two fits."""

@@ -111,16 +111,45 @@ class Test(Printable):
         Poisson counts always need `n=`, the exposure.
         """
         statistic, size = self.scheme.summarise(observations, counts, mean, n)
-        return self._decide(statistic[None], np.array([float(size)]))[0]
+        arena, plan = self._arena, self._plan_at(size)
+        statistics, sizes = statistic[None], np.array([float(size)])
+        winners, risks = arena.winners(statistics, sizes, plan.thresholds), arena.risks(plan)
+        p_values, fits, remarks, faults = self._assessor.assess(statistics, sizes, winners)
+        return Decision(
+            self._verdicts(winners)[0],
+            plan.n,
+            self._named(risks),
+            bool((risks <= arena.problem.risks).all()),
+            self._named(p_values[:, 0]),
+            bool(fits[0]),
+            remarks[0],
+            faults[0],
+            arena.basis,
+        )
 
     def decide_many(self, rows: Any, *, n: Any = None) -> Decisions:
         """A verdict for each row of counts, or of Gaussian means. `n` is one number, or one per row."""
         statistics, sizes = self.scheme.summarise_rows(rows, n)
         # The tests of fit run later, by when the caller may have reused the array.
-        shared = not isinstance(rows, list | tuple) and (
+        if not isinstance(rows, list | tuple) and (
             not isinstance(rows, np.ndarray) or np.may_share_memory(statistics, rows)
+        ):
+            statistics = statistics.copy()
+        arena = self._arena
+        winners, plans, which = self._winners(statistics, sizes)
+        risks = np.array([arena.risks(plan) for plan in plans]).reshape(-1, len(self.names))
+
+        def per_row(values: Array) -> Array:
+            return np.broadcast_to(values, len(sizes)) if len(plans) == 1 else values[which]
+
+        return Decisions(
+            self._verdicts(winners),
+            per_row(np.array([plan.n for plan in plans])),
+            {name: per_row(column) for name, column in zip(self.names, risks.T, strict=True)},
+            per_row((risks - arena.problem.risks).max(axis=1) <= 0),
+            arena.basis,
+            partial(self._assess, statistics, sizes, winners),
         )
-        return self._decide(statistics.copy() if shared else statistics, sizes)
 
     def _winners(self, statistics: Floats, sizes: Floats) -> tuple[Ints, list[Plan], Ints]:
         """The winning piece of each row; the plans used; and which of them each row has."""
@@ -142,23 +171,6 @@ class Test(Printable):
         names = np.array([*(self.names[owner] for owner in self._arena.owners), None], dtype=object)
         return names.take(winners)
 
-    def _decide(self, statistics: Floats, sizes: Floats) -> Decisions:
-        arena = self._arena
-        winners, plans, which = self._winners(statistics, sizes)
-        risks = np.array([arena.risks(plan) for plan in plans]).reshape(-1, len(self.names))
-
-        def per_row(values: Array) -> Array:
-            return np.broadcast_to(values, len(sizes)) if len(plans) == 1 else values[which]
-
-        return Decisions(
-            self._verdicts(winners),
-            per_row(np.array([plan.n for plan in plans])),
-            {name: per_row(column) for name, column in zip(self.names, risks.T, strict=True)},
-            per_row((risks - arena.problem.risks).max(axis=1) <= 0),
-            arena.basis,
-            partial(self._assess, statistics, sizes, winners),
-        )
-
     @cached_property
     def _assessor(self) -> "Assessor":
         from tellapart._decide.fit import Assessor
@@ -166,7 +178,12 @@ class Test(Printable):
         return Assessor(self._arena)
 
     def _assess(self, statistics: Floats, sizes: Floats, winners: Ints) -> dict[str, Any]:
-        return self._assessor.assess(statistics, sizes, winners)
+        """The fields of `Decisions` that concern fit. Rows that repeat are assessed once."""
+        table = np.column_stack([statistics, sizes])
+        table, firsts, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        p_values, fits, remarks, faults = self._assessor.assess(table[:, :-1], table[:, -1], winners[firsts])
+        by_name = {name: row[which] for name, row in zip(self.names, p_values, strict=True)}
+        return {"p_values": by_name, "fits": fits[which], "remark": remarks[which], "at_fault": faults[which]}
 
     def verdict_probabilities(self, parameter: Any, *, n: float | None = None) -> Probabilities:
         """The chance of each verdict when this parameter is true: the operating characteristic."""

@@ -7,8 +7,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+
+from tellapart._base.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def plain_array(array: Array, kind: type) -> Array:
+    """Contiguous, writable and of this type, so that one compiled version of a kernel serves all callers."""
+    return np.require(array, kind, ["C", "W"])
 
 
 def kernel(function: Function) -> Function:

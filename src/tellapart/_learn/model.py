@@ -39,7 +39,9 @@ class Model:
     ) -> None:
         self.names, self.alphabet, self.counts, self.known = tuple(names), alphabet, counts, known
         self.excerpts, self.rule, self.smoothing = excerpts, rule, smoothing
-        self._ready = np.flatnonzero(np.bincount(counts.indices, minlength=len(names)))
+        has_cells = np.zeros(len(names), dtype=bool)
+        has_cells[counts.indices] = True
+        self._ready = np.flatnonzero(has_cells)
         if len(self._ready) < len(names):
             counts, known = counts[:, self._ready], known[self._ready]
         self._profiles = Profiles(counts, known, rule, smoothing) if len(self._ready) else None

@@ -9,8 +9,9 @@ from scipy.special import xlogy
 from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._learn.rows import Rows, for_kernels
 from tellapart._learn.rules import Smoothing, estimate, symbol_scores, winners
-from tellapart._learn.scoring import Table, largest_per_row, quotient_sums, row_scores
+from tellapart._learn.scoring import Table, largest_per_row, row_scores, smoothed_sums
 from tellapart._learn.smoothing import Training
+from tellapart._learn.totals import cells_of, margins
 
 WEIGHTIEST = 5
 LARGEST_TABLE = 1 << 25  # beyond this many probabilities, only those that a block needs are worked out
@@ -36,21 +37,19 @@ class Profiles:
     def __init__(self, counts: Any, known: Bools, rule: str, smoothing: Smoothing) -> None:
         self.counts, self.known, self.rule, self.smoothing = counts, known, rule, smoothing
         self.width = int(counts.shape[0])
-        self.lengths: Floats = np.bincount(counts.indices, counts.data, len(known)).astype(np.float64)
-        totals, stated = counts @ (1.0 * ~known), counts @ (1.0 * known)
+        cells = cells_of(counts)
+        self.lengths, (totals, stated) = margins(*cells, known)
         self.seen: Bools = totals + stated > 0
-        symbols = np.repeat(np.arange(self.width), np.diff(counts.indptr))
-        cells = ~known[counts.indices] if known.any() else slice(None)
-        training = Training(self.lengths[~known], totals, stated, counts.data[cells], symbols[cells])
+        symbols = np.repeat(np.arange(self.width, dtype=np.int32), np.diff(counts.indptr))
+        trained = ~known[counts.indices] if known.any() else slice(None)
+        training = Training(self.lengths[~known], totals, stated, counts.data[trained], symbols[trained])
         self._fit = fit = estimate(training, rule=rule, smoothing=smoothing)
         self._strength = float(fit.strength)
         self._strict = known | (not fit.added.any())
         # Per source, what scales its smoothed counts to probabilities. A known source has none.
         self._scales = np.where(known, 0.0, 1.0)
         if fit.rescale:
-            own = counts.data / (self.lengths[counts.indices] + fit.added_length[symbols])
-            sums = quotient_sums(fit.added, fit.added_length, self.lengths)
-            self._scales /= sums + np.bincount(counts.indices, own, len(known))
+            self._scales /= smoothed_sums(*cells, fit.added, fit.added_length, self.lengths)
         least = min(counts.data.min(initial=1.0), fit.added.min(initial=1.0) or 1.0)
         self._smallest = float(least / (self.lengths.max() + fit.added_length.max(initial=0.0)))
 
@@ -70,11 +69,8 @@ class Profiles:
     def _table(self, counts: Any, symbols: Array, sources: Ints) -> Table:
         """The probabilities for a part of the counts."""
         fit = self._fit
-        table = Table(
-            fit.added[symbols], fit.added_length[symbols], self.lengths[sources], self._scales[sources]
-        )
-        rows, columns = np.repeat(np.arange(len(symbols)), np.diff(counts.indptr)), counts.indices
-        table.flat[table.places(rows, columns)] = self._smoothed(counts.data, symbols[rows], sources[columns])
+        by_source = self.lengths[sources], self._scales[sources]
+        table = Table(counts, fit.added[symbols], fit.added_length[symbols], *by_source)
         unseen = np.flatnonzero(fit.neutral[symbols])[:, None]
         table.flat[table.places(unseen, np.arange(len(sources)))] = self._smoothed(
             0.0, symbols[unseen], sources

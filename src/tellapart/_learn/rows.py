@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from tellapart._base.arrays import Array, Floats, Ints
-from tellapart._base.compiled import kernel
+from tellapart._base.compiled import kernel, plain_array
 from tellapart._base.errors import InputError
 
 LARGEST_COUNT = 1e30
@@ -36,8 +35,8 @@ class Rows(NamedTuple):
 
 def tally(columns: Array, offsets: Ints, width: int, amounts: Floats | None = None) -> Rows:
     """Count the columns between each pair of offsets. -1 is a token without a column."""
-    weights = np.empty(0) if amounts is None else np.require(amounts, np.float64, ["C", "W"])
-    return Rows(*_tally(np.require(columns, np.int32, ["C", "W"]), offsets, width, weights))
+    weights = np.empty(0) if amounts is None else _as_amounts(amounts)
+    return Rows(*_tally(plain_array(columns, np.int32), offsets, width, weights))
 
 
 def added_up(parts: Iterable[Rows], width: int) -> Rows:
@@ -53,28 +52,6 @@ def added_up(parts: Iterable[Rows], width: int) -> Rows:
 def runs_of(owners: Ints) -> Ints:
     """Where each run of one owner starts, and where the last one ends."""
     return np.concatenate([[0], np.flatnonzero(owners[1:] != owners[:-1]) + 1, [len(owners)]])
-
-
-class RunningTotal:
-    """Adds rows up by source, in memory that grows with the distinct counts and not with the data."""
-
-    def __init__(self, sources: int) -> None:
-        self._sources = sources
-        self._parts: list[tuple[Array, ...]] = [(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32))]
-        self._pending, self._limit = 0, 1 << 21
-
-    def add(self, rows: Rows, owners: Ints, width: int) -> None:
-        self._parts.append((rows.counts, rows.columns, owners.astype(np.int32).repeat(np.diff(rows.offsets))))
-        self._pending += len(rows.counts)
-        if self._pending > self._limit:
-            so_far = self.counts(width).tocoo()
-            self._parts = [(so_far.data, so_far.row, so_far.col)]
-            self._pending, self._limit = 0, max(self._limit, so_far.nnz)
-
-    def counts(self, width: int) -> Any:
-        """A CSR array (symbols, sources)."""
-        counts, symbols, owners = map(np.concatenate, zip(*self._parts, strict=True))
-        return coo_array((counts, (symbols, owners)), shape=(width, self._sources)).tocsr()
 
 
 def check_amounts(amounts: Array, what: str = "The counts") -> None:
@@ -122,9 +99,12 @@ def without_repeats(rows: Rows, width: int) -> Rows:
 
 def for_kernels(rows: Rows) -> Rows:
     """With the types that the kernels are compiled for."""
-    kinds = np.int64, np.int32, np.int64 if rows.counts.dtype == np.int64 else np.float64
-    offsets, columns, counts = (np.require(a, kind, ["C", "W"]) for a, kind in zip(rows, kinds, strict=False))
-    return Rows(offsets, columns, counts, rows.unseen)
+    offsets, columns = plain_array(rows.offsets, np.int64), plain_array(rows.columns, np.int32)
+    return Rows(offsets, columns, _as_amounts(rows.counts), rows.unseen)
+
+
+def _as_amounts(counts: Array) -> Array:
+    return plain_array(counts, np.int64 if counts.dtype == np.int64 else np.float64)
 
 
 @kernel

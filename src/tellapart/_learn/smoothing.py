@@ -37,16 +37,18 @@ def borrowed_counts(training: Training) -> tuple[Floats, Floats]:
     pooled += training.stated * total / training.lengths.shape[-1]
     pooled /= pooled.sum(axis=-1, keepdims=True)
     # The pool holds each source's own counts, which makes it look closer to each than it is: hence a half.
-    mass = 0.5 * _likeliest_mass(training, pooled[..., training.cell_symbols])
+    mass = 0.5 * _likeliest_mass(training, pooled)
     lengths = 1 / (1 / mass + pooled / MOST_BORROWED)
     return lengths * pooled, lengths
 
 
-def _likeliest_mass(training: Training, shares: Floats) -> Floats:
+def _likeliest_mass(training: Training, pooled: Floats) -> Floats:
     """The s, at most the total count, at which the marginal likelihood of the counts stops rising."""
-    cells, repeats = training.cells, np.ones(1)
+    cells, symbols = training.cells, training.cell_symbols
     if cells.ndim == 1 and len(cells) > 500:
-        cells, shares, repeats = _distinct(cells, shares)
+        cells, shares, repeats = _distinct(cells, symbols, pooled)
+    else:
+        shares, repeats = pooled[..., symbols], np.ones(1)
     total = training.lengths.sum(axis=-1, keepdims=True)
     low, high = np.log(np.minimum(total, 0.5)), np.log(total)
     for _ in range(8):
@@ -58,10 +60,14 @@ def _likeliest_mass(training: Training, shares: Floats) -> Floats:
     return np.asarray(np.exp((low + high) / 2))
 
 
-def _distinct(cells: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each pair once, to seven figures, with how often it occurs. Real counts make few distinct pairs."""
-    pairs = np.empty((len(cells), 2), np.float32)
-    pairs[:, 0], pairs[:, 1] = np.minimum(cells, 1e38), np.maximum(shares, 1e-37)
+def _distinct(cells: Floats, symbols: Array, pooled: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each count and share once, to seven figures, with how often it occurs. Real counts make few such pairs.
+
+    A count of 1 gains 1/s whatever its share, so those all count as one pair.
+    """
+    others = (cells != 1).nonzero()[0]
+    pairs = np.empty((len(others), 2), np.float32)
+    pairs[:, 0], pairs[:, 1] = np.minimum(cells[others], 1e38), np.maximum(pooled[symbols[others]], 1e-37)
     packed, repeats = np.unique(pairs.view(np.int64), return_counts=True)
-    unpacked = packed.view(np.float32).astype(np.float64)
-    return unpacked[::2], unpacked[1::2], repeats.astype(np.float64)
+    unpacked = np.append(packed.view(np.float32).astype(np.float64), [1.0, 1 / len(pooled)])
+    return unpacked[::2], unpacked[1::2], np.append(repeats, float(len(cells) - len(others)))

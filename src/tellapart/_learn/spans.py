@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from tellapart._base.arrays import Array, Ints
 from tellapart._base.compiled import kernel
 from tellapart._learn import folding
 from tellapart._learn.folding import ALONE, FILLED, LENGTH_SHIFT, LETTER, MARK, NEEDS_CONTEXT, SPACE
+from tellapart._learn.machine_words import store_word
 
 PADDING = 16  # a buffer is read and written in whole words, so it runs this far past its last token
 _BLANK, _AMBIGUOUS, _FOREIGN = 1, 2, 0
@@ -110,18 +108,6 @@ def _needing_context(points: Array, limits: Ints, *, folding_next: bool) -> list
     return list(np.flatnonzero(awkward).tolist())
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _store(typing: Any, data: Any, at: Any, word: Any) -> Any:
-    """Write eight bytes at any position of a byte array."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        target = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(64).as_pointer())
-        builder.store(arguments[2], target, align=1)
-
-    return types.void(data, types.int64, types.int64), generate
-
-
 # The loops below always write, and then step on by 0 or 1: a branch per character would be mispredicted.
 # Unsigned indices spare Numba's check for negative ones.
 
@@ -161,9 +147,9 @@ def _words(points: Array, limits: Ints, table: Ints, data: Array, units: Array) 
             role = entry & (LETTER | ALONE)
             begins = int(role & ~(last & LETTER) != 0)
             last = role | last & -(entry & MARK)
-            _store(data, size, 32)
+            store_word(data, size, 32)
             size += begins
-            _store(data, size, entry)
+            store_word(data, size, entry)
             units[np.uint64(count)] = size
             count += begins
             size += entry >> LENGTH_SHIFT & 7 & -last >> 63
@@ -181,7 +167,7 @@ def _characters(points: Array, limits: Ints, table: Ints, data: Array, units: Ar
         for at in range(limits[text], limits[text + 1]):
             entry = table[points[np.uint64(at)]]
             kept = int(entry & previous & SPACE == 0)
-            _store(data, size, entry)
+            store_word(data, size, entry)
             units[np.uint64(count)] = size
             count += kept
             size += kept * (entry >> LENGTH_SHIFT & 7)

@@ -1,16 +1,13 @@
 """Numbering distinct byte strings. A hash only says where to look: tokens are equal when their bytes are."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from tellapart._base.arrays import Array, Ints
 from tellapart._base.compiled import kernel
 from tellapart._base.errors import InputError
+from tellapart._learn.machine_words import load_word, store_word
 from tellapart._learn.spans import PADDING, Spans, offsets_of
 
 _SHORT = 15  # a token of at most this many bytes is its own key, with its length in the sixteenth
@@ -33,21 +30,34 @@ def _packed(joined: bytes, bounds: Array) -> Spans:
     return Spans(data, bounds[:-1], bounds[1:], np.array([0, len(bounds) - 1]))
 
 
+def _longer(array: Array, length: int) -> Array:
+    longer = np.empty((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 class Vocabulary:
     """Tokens are numbered from 0 in the order in which they were first added."""
 
     def __init__(self, capacity: int = 256) -> None:
-        self._clear(capacity, 16 * capacity)
-
-    def _clear(self, capacity: int, room: int) -> None:
-        capacity = 1 << max(capacity - 1, 1).bit_length()
-        # A slot holds a token's number plus 1, which is the row of its key. Sparse slots rarely collide.
-        self._slots = np.zeros((8 if capacity <= 1 << 16 else 4) * capacity, np.uint32)
-        self._keys = np.empty((capacity + 1, 2), np.int64)
-        self._keys[0] = 0
-        self._text = np.empty(min(room, _MOST_BYTES) + PADDING, np.uint8)
-        self._bounds = np.zeros(capacity + 1, np.uint32)
         self._size = 0
+        self._keys, self._bounds, self._text = (
+            np.zeros((1, 2), np.int64),
+            np.zeros(1, np.uint32),
+            np.empty(0, np.uint8),
+        )
+        self._reserve(capacity, 16 * capacity)
+
+    def _reserve(self, capacity: int, room: int) -> None:
+        """Make room for so many tokens, and so many bytes of them."""
+        capacity, rows = 1 << max(capacity - 1, 1).bit_length(), self._size + 1
+        self._text = _longer(self._text[: self._bounds[self._size]], min(room, _MOST_BYTES) + PADDING)
+        if capacity >= len(self._bounds):
+            self._keys = _longer(self._keys[:rows], capacity + 1)
+            self._bounds = _longer(self._bounds[:rows], capacity + 1)
+            # A slot holds a token's number plus 1, which is the row of its key. Sparse slots rarely collide.
+            self._slots = np.zeros((8 if capacity <= 1 << 16 else 4) * capacity, np.uint32)
+            _place(self._slots, self._keys[:rows])
 
     def __len__(self) -> int:
         return self._size
@@ -69,38 +79,41 @@ class Vocabulary:
     def add(self, spans: Spans) -> Array:
         """Each token's number, new or not."""
         numbers = np.empty(len(spans.starts), np.int32)
-        done = 0
+        done, before = 0, self._size
         while True:
             done, self._size = _number(
                 self._slots, self._keys, self._text, self._bounds, self._size, *spans[:3], numbers, done
             )
             if done == len(numbers):
                 return spans.per_token(numbers)
-            present, used = self.spans(), int(self._bounds[self._size])
-            needed = used + int(spans.ends[done] - spans.starts[done])
+            needed = int(self._bounds[self._size]) + int(spans.ends[done] - spans.starts[done])
             if needed > _MOST_BYTES:
                 raise InputError("The distinct tokens take over 4 GB: use a smaller ngram.")
-            self._clear(max(3 * self._size, len(self._bounds) - 1), max(8 * needed, len(self._text)))
-            self.add(present)
+            # If most tokens so far were new, most of the rest will be.
+            expected = self._size + (self._size - before) * (len(numbers) - done) // (done + 1)
+            capacity = max(3 * self._size, min(expected, 16 * self._size))
+            self._reserve(capacity, max(2 * needed * (capacity // (self._size + 1) + 1), len(self._text)))
 
     def __getstate__(self) -> tuple[bytes, Array]:
         return self._text[: self._bounds[self._size]].tobytes(), self._bounds[: self._size + 1].copy()
 
     def __setstate__(self, state: tuple[bytes, Array]) -> None:
-        self._clear(len(state[1]), len(state[0]))
+        Vocabulary.__init__(self, len(state[1]))
         self.add(_packed(*state))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _load(typing: Any, data: Any, at: Any) -> Any:
-    """Read eight bytes from any position of a byte array."""
+@kernel
+def _home(first: int, second: int, slots: int) -> int:
+    return ((first * MIXER + second * _OTHER_MIXER) >> 32 & 0xFFFFFFFF) * slots >> 32
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        source = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(64).as_pointer())
-        return builder.load(source, align=1)
 
-    return types.int64(data, types.int64), generate
+@kernel
+def _place(slots: Array, keys: Ints) -> None:
+    for row in range(1, len(keys)):
+        slot = _home(keys[row, 0], keys[row, 1], len(slots))
+        while slots[np.uint64(slot)]:
+            slot = slot + 1 & len(slots) - 1
+        slots[np.uint64(slot)] = row
 
 
 @kernel
@@ -130,14 +143,13 @@ def _number(
             start = np.int64(starts[np.uint64(base + at)])
             length = np.int64(ends[np.uint64(base + at)]) - start
             if length <= _SHORT:
-                first = _load(data, start) & _MASKS[np.uint64(length), 0]
-                second = _load(data, start + 8) & _MASKS[np.uint64(length), 1] | length << 56
+                first = load_word(data, start) & _MASKS[np.uint64(length), 0]
+                second = load_word(data, start + 8) & _MASKS[np.uint64(length), 1] | length << 56
             else:
-                first, second = _load(data, start + length - 8), _LONG | length
+                first, second = load_word(data, start + length - 8), _LONG | length
                 for byte in range(start, start + length - 8, 8):
-                    first = (first ^ first >> 29) * MIXER + _load(data, byte)
-            home = ((first * MIXER + second * _OTHER_MIXER) >> 32 & 0xFFFFFFFF) * len(slots) >> 32
-            firsts[at], seconds[at], homes[at] = first, second, home
+                    first = (first ^ first >> 29) * MIXER + load_word(data, byte)
+            firsts[at], seconds[at], homes[at] = first, second, _home(first, second, len(slots))
         # Most tokens are in their home slot. With no branch here, many reads of memory overlap.
         for at in range(count):
             entry = slots[np.uint64(homes[at])]
@@ -156,9 +168,9 @@ def _number(
                     if length <= _SHORT:
                         break
                     own = np.int64(bounds[row - 1])
-                    differs = _load(text, own + length - 8) ^ _load(data, start + length - 8)
+                    differs = load_word(text, own + length - 8) ^ load_word(data, start + length - 8)
                     for byte in range(0, length - 8, 8):
-                        differs |= _load(text, own + byte) ^ _load(data, start + byte)
+                        differs |= load_word(text, own + byte) ^ load_word(data, start + byte)
                     if not differs:
                         break
                 slot = slot + 1 & last
@@ -168,8 +180,8 @@ def _number(
                 used = np.int64(bounds[size])
                 if size + 1 == len(bounds) or used + length + PADDING > len(text):
                     return base + at, size
-                for byte in range(length):
-                    text[np.uint64(used + byte)] = data[np.uint64(start + byte)]
+                for byte in range(0, length, 8):
+                    store_word(text, used + byte, load_word(data, start + byte))
                 numbers[token] = size
                 size += 1
                 bounds[size], slots[slot] = used + length, size

@@ -1,3 +1,3 @@
-from tellapart._cli.main import main
+from tellapart._cli.main import process
 
-raise SystemExit(main())
+raise SystemExit(process())

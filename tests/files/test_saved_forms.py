@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ import xlsxwriter
 
 import tellapart as ta
 from tellapart._files import text_source
+from tellapart._files.corpus_text import read_parts
 from tellapart._files.data import open_data
-from tellapart._files.decoding import read_text
 from tellapart._files.options import TableOptions
 from tellapart._files.totals import add_up
 
@@ -85,7 +86,8 @@ def test_encodings_and_line_ends(write, encoding, ending):
         data = as_text(rows, ",", lineterminator=ending).encode(encoding)
         assert totals(write(data), scheme).rows.tolist() == [expected]
     text = "Tous les êtres humains naissent libres et égaux.\nIls sont doués de raison.\n"
-    assert read_text(write(text.replace("\n", ending).encode(encoding))) == text
+    path = Path(write(text.replace("\n", ending).encode(encoding)))
+    assert "".join(part.text for part in read_parts(path, "word", int)) == text
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -139,6 +141,18 @@ def test_a_large_file_with_odd_rows_in_it(write, small_blocks, separator, decima
     grouped = totals(write(text), PUMP, by="result")
     for group, mean in zip(grouped.groups, grouped.rows, strict=True):
         np.testing.assert_allclose(mean, values[codes == PARTS.names.index(group)].mean(axis=0))
+
+
+def test_parquet_in_several_stretches(tmp_path, monkeypatch):
+    monkeypatch.setattr("tellapart._files.typed_sources._STRETCH_ROWS", 1000)
+    codes, path = np.random.default_rng(0).integers(3, size=3500), tmp_path / "t.parquet"
+    results = [PARTS.names[code] for code in codes]
+    pl.DataFrame({"result": results}).write_parquet(path)
+    assert totals(path, PARTS).rows.tolist() == [np.bincount(codes).tolist()]
+    results[2750] = "dent"
+    pl.DataFrame({"result": results}).write_parquet(path)
+    with pytest.raises(ta.InputError, match="row 2751"):
+        totals(path, PARTS)
 
 
 @pytest.mark.parametrize("bad", ["a,dent", "a,ok,ok", "a,", "a"])

@@ -154,7 +154,7 @@ def test_a_saved_model_refuses_other_tokens(cli):
 
 
 def test_memory_does_not_grow_with_the_sample(classify, monkeypatch):
-    monkeypatch.setattr("tellapart._learn.streaming.cores", lambda: 1)
+    monkeypatch.setattr("tellapart._base.streaming.cores", lambda: 1)
     classify("genomes", "genomes")
     save("long.fa", ">one line\n" + dna(0.7, 10_000) * 4000)
     tracemalloc.start()

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import tellapart as ta
-from tellapart._learn import streaming
+from tellapart._base import streaming
 
 
 @pytest.fixture(scope="module")

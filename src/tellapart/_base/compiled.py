@@ -4,10 +4,13 @@ Numba's cache does not notice an edit to a callee in another file: keep a kernel
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from tellapart._base.arrays import Array
 
@@ -19,9 +22,27 @@ def plain_array(array: Array, kind: type) -> Array:
     return np.require(array, kind, ["C", "W"])
 
 
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which only ever costs time: a damaged entry or a full disk means compiling again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own method first loads its whole compiler, for 0.2 s. Kernels need only its allocator.
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and cache on disk where a folder can be written."""
-    try:
-        return cast(Function, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
-    except RuntimeError:
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):
+        compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)

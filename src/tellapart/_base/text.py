@@ -6,7 +6,9 @@ from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Context
 
 def shown(name: object) -> str:
     """A user's name or symbol, with anything that a terminal would act on spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(name))
+    if (text := str(name)).isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def quoted(name: object) -> str:

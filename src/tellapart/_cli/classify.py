@@ -6,6 +6,8 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,8 +48,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     # Loaded here, so that --help does not wait for Numba.
-    from tqdm import tqdm
-
     from tellapart._files.corpus import files_under
     from tellapart._files.corpus_model import Reading, is_saved, model_from, verdicts_on
     from tellapart._learn.storage import save_model
@@ -69,15 +69,24 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Note: the training includes {listing(both, 3)}, which flatters the verdict.", file=sys.stderr)
 
     total = sum(path.stat().st_size for path in [*training, *samples])
-    with tqdm(total=total, unit="B", unit_scale=True, delay=1, leave=False, disable=None) as bar:
-        how = Reading(arguments.tokens, arguments.ngram, bar.update)
+    with _progress_bar(total) as bar:
+        how = Reading(arguments.tokens, arguments.ngram, bar.update if bar else int)
         model = model_from(arguments.training, how)
         if target:
             save_model(model, target)
         results = verdicts_on(model, samples, how)
         for text in _as_json(results) if arguments.json else _as_sentences(model, target, results):
-            bar.clear()
+            if bar:
+                bar.clear()
             print(text, end="", flush=True)
+
+
+def _progress_bar(total: int) -> AbstractContextManager[Any]:
+    if not (total and sys.stderr.isatty()):
+        return nullcontext()
+    from tqdm import tqdm
+
+    return tqdm(total=total, unit="B", unit_scale=True, delay=1, leave=False)
 
 
 def _as_sentences(
@@ -93,21 +102,34 @@ def _as_sentences(
 
 def _as_json(results: Iterable[tuple[list[str], "Verdicts"]]) -> Iterator[str]:
     """One object to a line, written as the samples are read."""
-    before, encode = "[\n", json.JSONEncoder(allow_nan=False).encode
+    before = "[\n"
     for names, verdicts in results:
-        yield before + ",\n".join(map(encode, map(_fields, names, verdicts)))
+        yield before + ",\n".join(_json_lines(names, verdicts))
         before = ",\n"
     yield "\n]\n" if before == ",\n" else "[]\n"
 
 
-def _fields(sample: str, verdict: "Verdict") -> dict[str, Any]:
+def _json_lines(samples: list[str], verdicts: "Verdicts") -> Iterator[str]:
+    """Many samples share their symbols and measurements, so each of those is encoded once."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    shared = lru_cache(None, typed=True)(encode)
+    measured: dict[tuple[int, Any], str] = {}
+    for sample, v in zip(samples, verdicts, strict=True):
+        if (key := (id(v.held_out), v.hypothesis)) not in measured:
+            measured[key] = encode(_held_out(v))[1:]
+        symbols = ", ".join([f"[{shared(symbol)}, {_number(weight)}]" for symbol, weight in v.symbols])
+        yield (
+            f'{{"sample": {encode(sample)}, "hypothesis": {shared(v.hypothesis)}, '
+            f'"reason": {shared(v.reason)}, "runner_up": {shared(v.runner_up)}, '
+            f'"margin": {_number(v.margin)}, "symbols": [{symbols}], "n": {int(v.n)}, '
+            f'"fits": {"true" if v.fits else "false"}, {measured[key]}'
+        )
+
+
+def _held_out(verdict: "Verdict") -> dict[str, Any]:
     held = verdict.held_out
     return {
-        "sample": sample,
-        **vars(verdict),
-        "margin": _number(verdict.margin),
-        "symbols": [(symbol, _number(weight)) for symbol, weight in verdict.symbols],
-        "n": int(verdict.n),
+        "held_out_error": verdict.held_out_error,
         "held_out": held
         and {
             "length": held.length,
@@ -120,5 +142,5 @@ def _fields(sample: str, verdict: "Verdict") -> dict[str, Any]:
     }
 
 
-def _number(value: float) -> float | str:
-    return round(value, 4) if math.isfinite(value) else str(value)
+def _number(value: float) -> str:
+    return f"{value:.4f}" if math.isfinite(value) else f'"{value}"'

@@ -1,6 +1,7 @@
 """The entry point. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -56,3 +57,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status or 0
+
+
+def process() -> int:
+    """`main` as a whole process. Looking for cycles while libraries load, and at exit, is slow."""
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -1,14 +1,10 @@
 """Turning the bytes of a file into text."""
 
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from tellapart._base.errors import InputError
-from tellapart._base.saved import FilePath
-from tellapart._base.text import shown
 
 # What spreadsheets and editors write. A longer list makes the guess on a short file worse.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 gb18030 cp949"
@@ -35,11 +31,3 @@ def encoding_of(data: bytes, name: str) -> str:
     if found is None:
         raise InputError(f"{name} is not text: save it as plain text in UTF-8.")
     return "utf-8" if found == "ascii" else found
-
-
-def read_text(path: FilePath) -> str:
-    """A whole text file, with no byte-order mark, and with every line ending in a line feed alone."""
-    name = shown(os.fspath(path))
-    with reading(name):
-        data = Path(path).read_bytes()
-        return data.decode(encoding_of(data, name)).replace("\r\n", "\n").replace("\r", "\n")

@@ -67,10 +67,8 @@ def _occurrences(data: bytes, character: str) -> int:
     )
 
 
-def regular_text(
-    data: bytes, separator: str, request: Request, lines_before: int
-) -> tuple[Block, int] | None:
-    """The block and its number of lines, if each line is one ordinary row. Otherwise None."""
+def regular_text(data: bytes, separator: str, request: Request) -> tuple[pl.DataFrame, int] | None:
+    """The requested columns and the number of lines, if each line is one ordinary row. Otherwise None."""
     lines, last = _occurrences(data, "\n"), str(request.width - 1)
     quotes = b'"' in data
     if not lines or (quotes and _occurrences(data, '"') % 2):
@@ -99,4 +97,4 @@ def regular_text(
     rows = frame["repeats"].sum() if "repeats" in frame else frame.height
     if rows != lines or (separator == SPACES and checks and frame["gaps"].any()):
         return None
-    return as_block(frame, request, lines_before), lines
+    return frame, lines

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from tellapart._files.numbers import readings
@@ -32,6 +33,7 @@ def find_separator(lines: list[str], lookup: Lookup | None) -> str:
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         return declared[1] if declared[1] in "\t;|,: " else ","
 
+    @cache
     def holds_data(line: str) -> bool:
         cells, words = re.split(r"[\t;|,]", line[:500]), line[:500].split()[:9]
         known = [is_datum(word.strip('"'), lookup) for word in words]

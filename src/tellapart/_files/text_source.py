@@ -9,8 +9,10 @@ import csv
 import io
 from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import Any
 
 from tellapart._base.errors import InputError
+from tellapart._base.streaming import in_order
 from tellapart._files.decoding import encoding_of
 from tellapart._files.separator import find_separator, split_lines
 from tellapart._files.source import HEAD_ROWS, Block, Request, Result, Row
@@ -112,24 +114,38 @@ class TextSource:
         yield [row for row in self.head if row.line > request.after_line]
         if request.tally:
             self._block_bytes = BLOCK_BYTES
-        passed = 0
-        for block in chain([self._first[self._head_bytes :]], self._blocks):
-            large = (passed := passed + len(block)) > FIRST_BYTES * 0.9 and len(block) > SMALL_BYTES
-            yield from self._halving(block, request, quickly) if large else [self._rows(_split(block))]
+
+        def parsed(numbered: tuple[int, bytes]) -> tuple[bytes, Any]:
+            at, data = numbered
+            small = len(data) <= (SMALL_BYTES if at or len(self._first) > FIRST_BYTES * 0.9 else FIRST_BYTES)
+            return data, None if small else self._regular(data, request)
+
+        blocks = enumerate(chain([self._first[self._head_bytes :]], self._blocks))
+        # Where nothing can end the reading early, the next blocks are parsed while this one is checked.
+        for data, regular in (in_order if request.tally else map)(parsed, blocks):
+            yield from self._halving(data, regular, request, quickly)
         if self._unfinished:
             raise self._unclosed(self._lines_read + 1)
 
-    def _halving(
-        self, data: bytes, request: Request, quickly: Callable[[Block], Result | None]
-    ) -> Iterator[Result | list[Row]]:
+    def _regular(self, data: bytes, request: Request) -> Any:
+        """What Polars reads, or False if it cannot vouch for the block."""
         from tellapart._files.frames import regular_text
 
-        regular = None if self._unfinished else regular_text(data, self.separator, request, self._lines_read)
-        if regular and (result := quickly(regular[0])) is not None:
-            self._lines_read += regular[1]
-            yield result
-        elif len(data) > SMALL_BYTES and (middle := _last_break(data, len(data) // 2)):
-            yield from self._halving(data[:middle], request, quickly)
-            yield from self._halving(data[middle:], request, quickly)
+        return regular_text(data, self.separator, request) or False
+
+    def _halving(
+        self, data: bytes, regular: Any, request: Request, quickly: Callable[[Block], Result | None]
+    ) -> Iterator[Result | list[Row]]:
+        """`regular` is from `_regular`, or None for a block that is too small to be worth it."""
+        if regular and not self._unfinished:
+            from tellapart._files.frames import as_block
+
+            if (result := quickly(as_block(regular[0], request, self._lines_read))) is not None:
+                self._lines_read += regular[1]
+                yield result
+                return
+        if regular is not None and len(data) > SMALL_BYTES and (middle := _last_break(data, len(data) // 2)):
+            for half in data[:middle], data[middle:]:
+                yield from self._halving(half, self._regular(half, request), request, quickly)
         else:
             yield self._rows(_split(data))

@@ -16,6 +16,7 @@ from tellapart._files.words import Lookup
 
 LARGEST_WORKBOOK = 1 << 30  # bytes, unpacked
 _BLOCK_CELLS = 2_000_000
+_STRETCH_ROWS = 10_000_000  # are counted at once, without being held
 
 
 def _rows(frame: pl.DataFrame, lines_before: int) -> list[Row]:
@@ -44,23 +45,32 @@ class FrameSource:
         self, request: Request, quickly: Callable[[Block], Result | None]
     ) -> Iterator[Result | list[Row]]:
         yield [row for row in self._top if row.line > request.after_line]
-        before = len(self._top)
-        if before < HEAD_ROWS:
+        if len(self._top) < HEAD_ROWS:
             return
-        words = pl.col(pl.String).str.contains(MENTIONS_TOTAL)
+        before = HEAD_ROWS
         try:
-            size = max(_BLOCK_CELLS // request.width, 1)
-            for frame in self._frame.slice(before).collect_batches(chunk_size=size):
-                totals = has_numbers(request) and any(column.any() for column in frame.select(words))
-                block = as_block(tallied(frame.lazy(), request).collect(), request, before)
-                if totals or (result := quickly(block)) is None:
-                    for at in range(0, frame.height, 10_000):
-                        yield _rows(frame.slice(at, 10_000), before + at)
-                else:
-                    yield result
-                before += frame.height
+            for before in range(HEAD_ROWS, self._frame.select(pl.len()).collect().item(), _STRETCH_ROWS):
+                stretch, result = self._frame.slice(before, _STRETCH_ROWS), None
+                if request.tally and not has_numbers(request):
+                    result = quickly(as_block(tallied(stretch, request).collect(), request, before))
+                yield from _in_blocks(stretch, before, request, quickly) if result is None else [result]
         except READER_ERRORS:
             raise InputError(f"{self._name} is damaged after row {before:,}: save it again.") from None
+
+
+def _in_blocks(
+    stretch: pl.LazyFrame, before: int, request: Request, quickly: Callable[[Block], Result | None]
+) -> Iterator[Result | list[Row]]:
+    words = pl.col(pl.String).str.contains(MENTIONS_TOTAL)
+    for frame in stretch.collect_batches(chunk_size=max(_BLOCK_CELLS // request.width, 1)):
+        totals = has_numbers(request) and any(column.any() for column in frame.select(words))
+        block = as_block(tallied(frame.lazy(), request).collect(), request, before)
+        if totals or (result := quickly(block)) is None:
+            for at in range(0, frame.height, 10_000):
+                yield _rows(frame.slice(at, 10_000), before + at)
+        else:
+            yield result
+        before += frame.height
 
 
 def open_parquet(name: str, file: BinaryIO) -> FrameSource:

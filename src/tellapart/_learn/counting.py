@@ -10,11 +10,11 @@ import numpy as np
 
 from tellapart._base.arrays import Ints
 from tellapart._base.names import check_choice
+from tellapart._base.streaming import in_order
 from tellapart._base.vectors import as_whole
 from tellapart._learn.items import ItemTokens
 from tellapart._learn.rows import Rows, added_up, runs_of, tally
 from tellapart._learn.spans import offsets_of
-from tellapart._learn.streaming import in_order
 from tellapart._learn.tokens import BATCH, TextTokens
 from tellapart._learn.totals import RunningTotal
 from tellapart._learn.vocabulary import Vocabulary

@@ -9,6 +9,7 @@ import numpy as np
 
 from tellapart._base.arrays import Array, Bools, Floats, Ints
 from tellapart._base.errors import InputError
+from tellapart._base.streaming import in_order
 from tellapart._base.text import listing, quoted
 from tellapart._learn.alphabets import Alphabet
 from tellapart._learn.excerpts import Excerpt
@@ -16,7 +17,6 @@ from tellapart._learn.held_out import Trials
 from tellapart._learn.profiles import Findings, Profiles
 from tellapart._learn.rows import Rows, as_sparse_rows, without_repeats
 from tellapart._learn.rules import Smoothing, winners
-from tellapart._learn.streaming import in_order
 from tellapart._learn.verdicts import REASONS, Verdicts
 
 

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array, csr_array
 from tellapart._base.arrays import Array, Floats, Ints
 from tellapart._base.errors import InputError
 from tellapart._base.names import Names
+from tellapart._base.streaming import in_order
 from tellapart._base.text import quoted
 from tellapart._base.vectors import as_distribution, as_floats, as_vector, is_labelled
 from tellapart._learn.alphabets import ColumnAlphabet, SequenceAlphabet
@@ -19,7 +20,6 @@ from tellapart._learn.excerpts import Excerpt, share_of
 from tellapart._learn.model import Model
 from tellapart._learn.rows import Rows, as_sparse_rows, check_amounts, runs_of, tally
 from tellapart._learn.rules import check_rule
-from tellapart._learn.streaming import in_order
 from tellapart._learn.totals import RunningTotal
 from tellapart._learn.vocabulary import Vocabulary
 

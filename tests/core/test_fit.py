@@ -5,6 +5,8 @@ import pytest
 from random_sets import CASES, members, random_problem
 
 import tellapart as ta
+from tellapart._certify.surprise import Surprise
+from tellapart._sets.binding import only_region
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,18 @@ def test_a_table_gets_the_p_values_of_its_rows(scheme_kind, kind):
         alone = test.decide(**{form: row}, n=n)
         assert alone.p_values == pytest.approx(together[at].p_values, rel=1e-5)
         assert replace(alone, p_values={}) == replace(together[at], p_values={})
+
+
+@pytest.mark.parametrize("scheme", [ta.Discrete(3), ta.Poisson(3)])
+def test_the_screen_of_entries_loses_nothing(scheme):
+    rng = np.random.default_rng(0)
+    surprise = Surprise(
+        scheme, only_region(ta.Box(lower=[0.001, 0.2, 0], upper=[0.01, 0.3, 1]), scheme, "it")
+    )
+    rows = np.vstack([scheme.draw(rng, np.array([0.01, 0.19, 0.8]), n, 500) for n in (3, 40, 5000)])
+    sizes = np.repeat([3.0, 40.0, 5000.0], 500)
+    exact = surprise.entry_tails(rows, sizes).min(axis=(1, 2))
+    assert np.array_equal(surprise.by_entry(rows, sizes, np.minimum(exact * 1.001, 1.0)), exact)
 
 
 @pytest.mark.parametrize("kind", ["discrete", "poisson", "gaussian"])

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc, chdtrc, gammainc, gammaincc, kl_div, ndtr
 
 from tellapart._base.arrays import Floats, weighted_sum
 from tellapart._regions.region import Region
+from tellapart._schemes.counting import TINY
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
 from tellapart._sets.base import Binding
@@ -17,6 +17,11 @@ _TILTS = np.array([[1.0], [1.5], [2.0]])
 # A p-value this small is not worth lowering.
 _SETTLED = 1e-12
 _TRIED_AT_ONCE = 256
+
+
+def _deviance(counts: Floats, expected: Floats) -> Floats:
+    """The log likelihood ratio of each count's own rate against the expected one."""
+    return np.asarray(counts * np.log((counts + TINY) / (expected + TINY)) - counts + expected)
 
 
 class Surprise:
@@ -51,6 +56,8 @@ class Surprise:
 
     def entry_tails(self, statistics: Floats, sizes: Floats) -> Floats:
         """For each row and entry, the p-values of too low and too high, times the number of such tests."""
+        from scipy.special import betainc, gammainc, gammaincc, ndtr
+
         scheme, (lower, upper), n = self.scheme, self.ranges, sizes[:, None]
         tails = np.ones((*statistics.shape, 2))
         low, high = tails[..., 0], tails[..., 1]
@@ -66,6 +73,24 @@ class Surprise:
             np.copyto(high, gammainc(np.maximum(statistics, 1e-9), n * upper), where=statistics > 0)
         return np.minimum(tails * (self._entry_tests * (1 + 1e-9)), 1.0)
 
+    def by_entry(self, statistics: Floats, sizes: Floats, most: Floats) -> Floats:
+        """Each row's least of `entry_tails`, or `most` if that is less."""
+        least, needed = most.copy(), np.ones(len(most), dtype=bool)
+        if self.scheme.least == 0:
+            # A count's tail is at least the normal tail at its root deviance. That settles most rows, so a
+            # short process need not load SciPy. Leaving a test out can only raise a p-value.
+            n = sizes[:, None]
+            edges = np.minimum(np.maximum(statistics, n * self.ranges[0]), n * self.ranges[1])
+            deviances = _deviance(statistics, edges)
+            if self.scheme.sums_to_one:
+                deviances += _deviance(np.maximum(n - statistics, 0.0), np.maximum(n - edges, 0.0))
+            worst = np.maximum.reduce(deviances, axis=1, initial=0.0)
+            needed = ~(np.exp(-worst) * (self._entry_tests / 2.6) >= most * (1 + np.sqrt(2 * worst)))
+        if needed.any():
+            tails = self.entry_tails(statistics[needed], sizes[needed])
+            least[needed] = np.minimum(least[needed], tails.min(axis=(1, 2)))
+        return least
+
     def _nearest(self, estimate: Floats) -> tuple[Floats, Floats | None]:
         """The nearest member, and a solver's weights if one was needed."""
         if self.region.responds and (self.scheme.least == 0 or self.region.vertices is not None):
@@ -77,6 +102,8 @@ class Surprise:
     def _tail(self, ratios: Floats) -> Floats:
         """A bound on the chance of each log likelihood ratio: chi-square, or Agrawal's (2020) for counts."""
         if isinstance(self.scheme, Gaussian):
+            from scipy.special import chdtrc
+
             return np.asarray(chdtrc(self.freedom, 2 * ratios))
         excess = np.minimum(np.maximum(ratios / self.freedom, 1.0), 1e6)
         return np.asarray(np.exp(self.freedom * (1 + np.log(excess) - excess)))
@@ -87,7 +114,7 @@ class Surprise:
             return np.asarray(
                 (self.scheme.spread.whiten((statistics - expected).T) ** 2).sum(axis=0) / 2 / sizes
             )
-        return np.asarray(kl_div(statistics, expected).sum(axis=1))
+        return np.asarray(_deviance(statistics, expected).sum(axis=1))
 
     def overall(self, statistics: Floats, sizes: Floats, most: Floats) -> Floats:
         """Each row's p-value of the likelihood ratio against the nearest member, or `most` if that is less.

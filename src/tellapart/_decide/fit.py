@@ -59,14 +59,14 @@ class _Fit:
     def p_values(self, statistics: Floats, sizes: Floats, others: Floats | None = None) -> Floats:
         """`others` are the p-values of one more test, which gets its share too."""
         statistics, sizes = self._deflated(statistics, sizes)
-        least = np.ones(len(sizes)) if others is None else others
+        tests = self.tests + (others is not None)
+        least = np.minimum(np.ones(len(sizes)) if others is None else others, 1 / tests)
         pooled = [view.pooled(statistics) for view in self.views]
         for view, rows in zip(self.views, pooled, strict=True):
-            least = np.minimum(least, view.surprise.entry_tails(rows, sizes).min(axis=(1, 2)))
-        tests = self.tests + (others is not None)
+            least = view.surprise.by_entry(rows, sizes, least)
         for view, rows in zip(self.views, pooled, strict=True):
             if view.together:
-                least = view.surprise.overall(rows, sizes, np.minimum(least, 1 / tests))
+                least = view.surprise.overall(rows, sizes, least)
         return np.minimum(least * tests, 1.0)
 
     def at_fault(self, statistic: Floats, n: float) -> tuple[str, ...]:

@@ -55,8 +55,11 @@ def tallied(frame: pl.LazyFrame, request: Request, *checks: pl.Expr) -> pl.LazyF
 
 
 def as_block(frame: pl.DataFrame, request: Request, lines_before: int) -> Block:
-    cells: list[Cells] = [SeriesCells(frame[str(field.column)]) for field in request.fields]
+    columns = [frame[str(field.column)] for field in request.fields]
     repeats = frame["repeats"].cast(pl.Float64).to_numpy() if "repeats" in frame else None
+    # A tally is often a few rows, on which each call to Polars costs more than Python's loop.
+    short = repeats is not None and frame.height < 1000
+    cells = [Cells(_as_text(column)) if short else SeriesCells(column) for column in columns]
     return Block(cells, np.arange(lines_before + 1, lines_before + 1 + frame.height), repeats)
 
 

@@ -47,10 +47,12 @@ def batches_of(
         yield Batch(texts, owners, names)
         return
     offsets, at = offsets_of(texts), 0
+    # A small corpus is halved, so that two cores share it.
+    size = min(BATCH, max(int(offsets[-1]) * 9 // 16, BATCH // 4))
     while at < len(texts):
-        stop = min(int(np.searchsorted(offsets, offsets[at] + BATCH, side="right")) - 1, at + _MOST_SAMPLES)
+        stop = min(int(np.searchsorted(offsets, offsets[at] + size, side="right")) - 1, at + _MOST_SAMPLES)
         some = slice(at, max(stop, at + 1))
-        parts = [texts[some]] if stop > at else ([part] for part in tokens.fragments(texts[at]))
+        parts = [texts[some]] if len(texts[at]) <= BATCH else ([part] for part in tokens.fragments(texts[at]))
         yield from (Batch(part, owners[some], names and names[some]) for part in parts)
         at = some.stop
 

@@ -60,6 +60,12 @@ class LinearForm:
         return found
 
     @property
+    def is_plain(self) -> bool:
+        """Whether x is z itself."""
+        part = self.parts[0] if len(self.parts) == 1 else None
+        return isinstance(part, float) and part == 1 and not self.offset.any()
+
+    @property
     def dense_matrix(self) -> Floats:
         size = len(self.offset)
         parts = [part * np.eye(size) if isinstance(part, float) else part for part in self.parts]

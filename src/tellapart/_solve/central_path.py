@@ -32,20 +32,14 @@ class Objective(ABC):
         """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
 
 
-def _start(form: LinearForm) -> Floats:
-    """Strictly within the bounds, and on each row that says that some entries sum to 1."""
+def _start(form: LinearForm, sums: Floats) -> Floats:
+    """Strictly within the bounds, with a total of 1 over each row of `sums`."""
     low = np.where(np.isfinite(form.lower), form.lower, np.minimum(form.upper, 1.0) - 2)
     width = np.where(np.isfinite(form.upper), form.upper, np.maximum(low, -1.0) * 2 + 2 + np.abs(low)) - low
     share = np.full(len(low), 0.5)
-    for row in form.rows[(form.is_equality > 0) & (form.limits == 1)]:
-        if ((row == 0) | (row == 1)).all():
-            share[row == 1] = np.clip((1 - row @ low) / (row @ width), 1e-3 / len(low), 0.99)
+    for row in sums:
+        share[row == 1] = min(max((1 - row @ low) / (row @ width), 1e-3 / len(low)), 0.99)
     return np.where(np.isnan(form.start), low + share * width, form.start)
-
-
-def _longest(values: Floats, changes: Floats) -> float:
-    """The longest step, up to a little over 1, that keeps positive values positive."""
-    return 1 / -float(np.minimum.reduce(changes / values, initial=-0.5))
 
 
 def _take_tangents(form: LinearForm, z: Floats, rows: Floats, limits: Floats) -> list[Floats]:
@@ -57,42 +51,53 @@ def _take_tangents(form: LinearForm, z: Floats, rows: Floats, limits: Floats) ->
     return [1 / (each.bowl.give(z[each.span]) + TINY) for each in form.curved]
 
 
+def _inverse(system: Floats, give: Floats) -> Floats:
+    """Of system + diag(give), by way of a unit diagonal."""
+    units = (system.diagonal() + give + 1e-300) ** -0.5
+    units = units * units[:, None]
+    system *= units
+    system.flat[:: len(system) + 1] = 1 + 1e-14
+    return np.asarray(np.linalg.inv(system) * units)
+
+
 def central_path(form: LinearForm, objective: Objective, tolerance: float) -> Iterator[tuple[Floats, Floats]]:
     """Mehrotra's predictor and corrector. Yields the variables and the rows' prices near the end."""
-    rows, limits, z = form.rows.copy(), form.limits.copy(), _start(form)
+    sums = form.rows[(form.is_equality > 0) & (form.limits == 1)]
+    sums = sums[(sums * sums == sums).all(axis=1)]
+    # The last row is for the gradient, so that one call solves for it and the others.
+    loads, limits, z = np.concatenate([form.rows, form.lower[None]]), form.limits.copy(), _start(form, sums)
+    rows, moves = loads[:-1], form.lower < form.upper
     bends = _take_tangents(form, z, rows, limits)
-    moves = form.lower < form.upper
     # An upper bound of 1 on entries that sum to 1 can never bind.
-    summed = rows[(form.is_equality > 0) & (form.limits == 1) & ((rows == 0) | (rows == 1)).all(axis=1)].any(
-        axis=0
-    )
+    summed = sums.any(axis=0)
     floors = np.flatnonzero(moves & (form.lower > -np.inf))
     caps = np.flatnonzero(moves & (form.upper < np.where(summed & (form.lower.min() >= 0), 1.0, np.inf)))
     loose = np.flatnonzero(form.is_equality == 0)
     # The slacks of the bounds come first, then those of the loose rows.
-    bounded, signs = np.r_[floors, caps], np.r_[np.ones(len(floors)), -np.ones(len(caps))]
+    bounded, signs = np.concatenate([floors, caps]), np.repeat([1.0, -1.0], [len(floors), len(caps)])
     own, count = len(bounded), max(len(bounded) + len(loose), 1)
     magnitudes = np.abs(rows)
     room = np.maximum(np.abs(limits - rows @ z), 0.1 * magnitudes @ np.abs(z))[loose]
     room = np.where(room > 0, room, magnitudes[loose].max(axis=1, initial=0.0))
-    slacks = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
+    positive, change = np.empty((2, 2, own + len(loose)))
+    (slacks, duals), (widening, shift) = positive, change
+    slacks[:] = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = objective.at(z)
-    duals = max(value, float(np.abs(gradient) @ np.abs(z)), 0.02) / count / slacks
+    duals[:] = max(value, float(np.abs(gradient) @ np.abs(z)), 0.02) / count / slacks
     for row, _, bowl in form.curved:
         # A bowl stands for a bound on each entry, and is priced to match.
         at = own + np.searchsorted(loose, row)
         slacks[at] = max(limits[row] - rows[row] @ z, 0.1 * bowl.budget)
         duals[at] = max(duals[at], value / bowl.budget)
-    prices, give, identity = np.zeros(len(rows)), np.zeros(len(rows)), np.eye(len(rows))
+    prices, give = np.zeros((2, len(rows)))
 
     for step in range(_MOST_STEPS):
         prices[loose] = duals[own:]
-        excess = rows @ z - limits
-        excess[loose] += slacks[own:]
-        gap = float(slacks @ duals)
+        excess, gap = rows.dot(z) - limits, float(slacks.dot(duals))
         if step and gap < max(tolerance * value / 2, 1e-22):
-            if (np.abs(excess) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(limits))).all():
-                yield z, prices
+            missed = excess + sums_by(loose, slacks[own:], len(rows))
+            if (np.abs(missed) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(limits))).all():
+                yield z, prices.copy()
             if not gap > 1e-6 * tolerance * value + 1e-24 and (len(slacks) or step > 3):
                 return
         stiffness = duals / slacks
@@ -100,47 +105,44 @@ def central_path(form: LinearForm, objective: Objective, tolerance: float) -> It
         barrier = sums_by(bounded, stiffness[:own], len(z))
         for each, bend in zip(form.curved, bends, strict=True):
             barrier[each.span] += prices[each.row] * bend
+        np.add(gradient, prices.dot(rows), out=loads[-1])
         try:
             solve = objective.factor(barrier, moves)
-            through = solve(rows)
-            system = through @ rows.T + identity * (give + 1e-300)
-            units = system.diagonal() ** -0.5
-            units = units * units[:, None]
-            inverse = np.linalg.inv(system * units + 1e-14 * identity) * units
+            solved = solve(loads)
+            through = solved[:-1]
+            inverse = _inverse(through.dot(rows.T), give)
         except np.linalg.LinAlgError:
             return
-        pushed, pulls = -gradient - prices @ rows, np.zeros(len(slacks))
+        move, pulls = -solved[-1], -duals
         for corrector in (False, True):
-            force = pushed + sums_by(bounded, signs * pulls[:own], len(z)) if corrector else pushed
-            move = solve(force[None])[0]
-            eased, wanted, repriced = (
-                (pulls[own:] - duals[own:]) / stiffness[own:],
-                excess.copy(),
-                np.zeros(len(rows)),
-            )
-            wanted[loose] += eased
             # The system is ill-conditioned near the end, so there the step is refined.
-            for _ in range(3 if corrector and gap < 1e-3 * value else 1):
-                change = inverse @ (rows @ move + wanted - give * repriced)
-                move, repriced = move - change @ through, repriced + change
-            widening = np.concatenate([signs * move[bounded], eased - (give * repriced)[loose]])
-            shift = pulls - duals - stiffness * widening
-            length = min(_longest(slacks, widening), _longest(duals, shift))
-            if not corrector and gap:
-                reach = min(length, 1.0)
-                centring = max(
-                    ((slacks + reach * widening) @ (duals + reach * shift) / gap) ** 3,
-                    1e-3,
-                    min(tolerance * value / gap / 8, 0.1),
-                )
-                pulls = (centring * gap / count - reach * widening * shift) / slacks
-                for each, bend in zip(form.curved, bends, strict=True):
-                    excess[each.row] += reach * bend @ move[each.span] ** 2 / 2
+            repriced = inverse.dot(rows.dot(move) + excess)
+            move -= repriced.dot(through)
+            for _ in range(2 if corrector and gap < 1e-3 * value else 0):
+                more = inverse.dot(rows.dot(move) + excess - give * repriced)
+                move, repriced = move - more.dot(through), repriced + more
+            np.multiply(signs, move[bounded], out=widening[:own])
+            np.divide(pulls[own:] - repriced[loose], stiffness[own:], out=widening[own:])
+            np.subtract(pulls, stiffness * widening, out=shift)
+            # The longest step, up to a little over 1, that keeps slacks and duals positive.
+            length = 1 / -float(np.minimum.reduce(change / positive, axis=None, initial=-0.5))
+            if corrector or not gap:
+                break
+            reach, second_order = min(length, 1.0), widening * shift
+            left = 1 - reach + reach**2 * float(np.add.reduce(second_order)) / gap
+            centring = max(left**3, 1e-3, min(tolerance * value / gap / 8, 0.1))
+            aims = (centring * gap / count - reach * second_order) / slacks
+            excess[loose] += aims[own:] / stiffness[own:]
+            for each, bend in zip(form.curved, bends, strict=True):
+                excess[each.row] += reach * bend.dot(move[each.span] ** 2) / 2
+            move = solve((sums_by(bounded, signs * aims[:own], len(z)) - loads[-1])[None])[0]
+            pulls = aims - duals
         if not length > 1e-4:
             return
         length = min(1.0, objective.boldness * length)
         z = np.minimum(np.maximum(z + length * move, form.lower), form.upper)
-        slacks, duals, prices = slacks + length * widening, duals + length * shift, prices + length * repriced
+        positive += length * change
+        prices += length * repriced
         value, gradient = objective.at(z, length)
         if form.curved:
             bends, magnitudes = _take_tangents(form, z, rows, limits), np.abs(rows)

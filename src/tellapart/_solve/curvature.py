@@ -6,12 +6,13 @@ import numpy as np
 
 from tellapart._base.arrays import Bools, Floats
 from tellapart._regions.linear import LinearForm
-from tellapart._schemes.counting import TINY, hellinger
+from tellapart._schemes.counting import TINY
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
 from tellapart._solve.central_path import Objective, Solve
 
 _MOST_DENSE_UNKNOWNS = 4000
+_SIDES = np.array([[1.0], [-1.0]])
 
 
 class Curvature(Objective):
@@ -22,7 +23,9 @@ class Curvature(Objective):
         self.first, self.second, self.split = first, second, len(first.lower)
         self.weights = np.zeros(len(first.offset))
         runs = [(side, *run) for side, form in enumerate((first, second)) for run in form.runs]
-        self._blocks = [(side, part) for side, part, _ in runs if by_entry and isinstance(part, float)]
+        self._plain = all(form.is_plain for form in (first, second))
+        blocks = [(side, part) for side, part, _ in runs if by_entry and isinstance(part, float)]
+        self._blocks = np.array([[part * (side == 0), part * side] for side, part in blocks]).reshape(-1, 2)
         self._matrices = [(side, part) for side, part, _ in runs if not isinstance(part, float)]
         self._local = np.repeat(
             [by_entry and isinstance(part, float) for _, part, _ in runs],
@@ -35,17 +38,22 @@ class Curvature(Objective):
 
     @property
     def is_dense(self) -> bool:
-        return not self._blocks
+        return not len(self._blocks)
 
-    def pair(self, z: Floats) -> tuple[Floats, Floats]:
-        return self.first.point(z[: self.split]), self.second.point(z[self.split :])
+    def pair(self, z: Floats) -> Floats:
+        """The two members, as rows."""
+        if self._plain:
+            return z.reshape(2, -1)
+        return np.array([self.first.point(z[: self.split]), self.second.point(z[self.split :])])
 
-    def pulled_back(self, first: Floats, second: Floats) -> Floats:
-        return np.concatenate([self.first.pulled_back(first), self.second.pulled_back(second)])
+    def pulled_back(self, directions: Floats) -> Floats:
+        if self._plain:
+            return directions.ravel()
+        return np.concatenate([self.first.pulled_back(directions[0]), self.second.pulled_back(directions[1])])
 
     @abstractmethod
-    def stretches(self) -> tuple[Floats, Floats]:
-        """(a, b), where the Hessian in (p, q) is that of ½ Σ (a·p + b·q)²."""
+    def stretches(self) -> Floats:
+        """Rows a and b, where the Hessian in (p, q) is that of ½ Σ (a·p + b·q)²."""
 
     def gram(self) -> Floats:
         a, b = self.stretches()
@@ -57,13 +65,13 @@ class Curvature(Objective):
             return _cholesky(self.gram().copy(), barrier, moves)
         stretches, size = self.stretches(), len(self.weights)
         local = self._local if self._matrices else slice(None)
-        stretch = np.array([stretches[side] * part for side, part in self._blocks])
+        stretch = self._blocks.dot(stretches)
         given, free = barrier[local].reshape(-1, size), moves[local].reshape(-1, size)
         # A little damping changes the path but not where it ends, and keeps the last systems solvable.
-        give = free / np.maximum(given, np.where(given > 0, 1e-9, 1e-7) * stretch**2 + ~free + TINY)
+        give = free / np.maximum(given, np.where(given, 1e-9, 1e-7) * (stretch * stretch + TINY))
         # Each entry's variables meet in one square, so Sherman and Morrison's formula solves for them.
         lever = stretch * give
-        kept = 1 / (1 + (stretch * lever).sum(axis=0))
+        kept = 1 / (1 + np.add.reduce(stretch * lever))
         if self._matrices:
             columns = np.hstack([stretches[side][:, None] * part for side, part in self._matrices])
             weighted = columns * np.sqrt(kept)[:, None]
@@ -71,7 +79,7 @@ class Curvature(Objective):
 
         def solve(rows: Floats) -> Floats:
             own = rows[:, local].reshape(len(rows), len(give), size)
-            square = (own * lever).sum(axis=1) * kept
+            square = np.add.reduce(own * lever, 1) * kept
             if not self._matrices:
                 return np.asarray(give * own - lever * square[:, None]).reshape(rows.shape)
             found = np.empty_like(rows)
@@ -101,33 +109,27 @@ class Hellinger(Curvature):
     """
 
     boldness = 0.998
-    _p: Floats
-    _q: Floats
-    _ratio: Floats
+    _members: Floats
+    _growth: Floats
     _mass: Floats
     _lag: Floats
 
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
-        p, q = self.pair(z)
+        members = self.pair(z)
         if length:
-            step = (
-                length * self._lag + ((p - self._p) / self._ratio - (q - self._q) * self._ratio) / self._mass
-            )
+            step = length * self._lag + np.add.reduce((members - self._members) * self._growth) / self._mass
             # A step of at most 1 keeps the exponentials in range for as long as the method runs.
             self.weights = self.weights + step / np.maximum(np.abs(step), 1.0)
-        self._p, self._q, self._ratio = p, q, np.exp(self.weights)
-        left, right = p / self._ratio, q * self._ratio
-        self._mass = left + right + TINY
-        self._lag = (left - right) / self._mass
-        slopes = (
-            self._lag / self._ratio - np.expm1(-self.weights),
-            -self._lag * self._ratio - np.expm1(self.weights),
-        )
-        return hellinger(p, q), self.pulled_back(*slopes) / 2
+        exponents = _SIDES * -self.weights
+        self._members, self._growth = members, np.exp(exponents) * _SIDES
+        terms, roots = members * self._growth, np.sqrt(members)
+        self._mass = terms[0] - terms[1] + TINY
+        self._lag = (terms[0] + terms[1]) / self._mass
+        gaps = roots[0] - roots[1]
+        return float(gaps.dot(gaps)) / 2, self.pulled_back(self._lag * self._growth - np.expm1(exponents)) / 2
 
-    def stretches(self) -> tuple[Floats, Floats]:
-        common = (self._mass > TINY) / np.sqrt(2 * self._mass)
-        return common / self._ratio, -common * self._ratio
+    def stretches(self) -> Floats:
+        return np.asarray((self._mass > TINY) / np.sqrt(2 * self._mass) * self._growth)
 
 
 class Mahalanobis(Curvature):
@@ -140,10 +142,10 @@ class Mahalanobis(Curvature):
         p, q = self.pair(z)
         self.weights = self.scheme.weights(p, q)
         half = self.weights / 2
-        return float(half @ (p - q)) / 2, self.pulled_back(half, -half)
+        return float(half @ (p - q)) / 2, self.pulled_back(_SIDES * half)
 
-    def stretches(self) -> tuple[Floats, Floats]:
-        return 0.5 / self.scheme.spread.root, -0.5 / self.scheme.spread.root
+    def stretches(self) -> Floats:
+        return _SIDES * 0.5 / self.scheme.spread.root
 
     def gram(self) -> Floats:
         if self._gram is None:

@@ -20,7 +20,7 @@ from tellapart._solve.responses import alternate, follow_weights
 
 SUBJECTS = "the first set", "the second set"
 # Up to this many entries, Clarabel's compiled steps beat NumPy's. It needs more steps for smooth balls.
-_SMALL, _SMALL_BALLS = 40, 14
+_SMALL, _SMALL_BALLS = 24, 14
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,7 @@ class _Fit:
         for view, rows in zip(self.views, pooled, strict=True):
             if view.together:
                 least = view.surprise.overall(rows, sizes, least)
-        return np.minimum(least * tests, 1.0)
+        return np.asarray(np.minimum(least * tests, 1.0))
 
     def at_fault(self, statistic: Floats, n: float) -> tuple[str, ...]:
         """The entries, or the runs of entries, that stand out most."""

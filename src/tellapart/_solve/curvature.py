@@ -58,7 +58,7 @@ class Curvature(Objective):
     def gram(self) -> Floats:
         a, b = self.stretches()
         stacked = np.hstack([a[:, None] * self.first.dense_matrix, b[:, None] * self.second.dense_matrix])
-        return stacked.T @ stacked
+        return np.asarray(stacked.T @ stacked)
 
     def factor(self, barrier: Floats, moves: Bools) -> Solve:
         if self.is_dense:
@@ -145,7 +145,7 @@ class Mahalanobis(Curvature):
         return float(half @ (p - q)) / 2, self.pulled_back(_SIDES * half)
 
     def stretches(self) -> Floats:
-        return _SIDES * 0.5 / self.scheme.spread.root
+        return np.asarray(_SIDES * 0.5 / self.scheme.spread.root)
 
     def gram(self) -> Floats:
         if self._gram is None:

@@ -134,6 +134,7 @@ ROWS = [
     Row("design: KL balls", whole_design(kl, False), 10),
     Row("design: KL balls within boxes", whole_design(box_and(kl, 0.08), False), 1000),
     Row("design: polytopes, 3 rows", whole_design(polytope(3), False), 10),
+    Row("design: polytopes, 3 rows", whole_design(polytope(3), False), 1000),
     Row("design: many hypotheses, 20 symbols", many_hypotheses, 50, grows=True),
     Row("design: a box against Outside", outside, 100, grows=True),
     Row("design: learned spectrum", learned_spectrum, 1024),

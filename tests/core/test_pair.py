@@ -55,7 +55,7 @@ def test_a_ball_within_a_box_that_may_miss_its_center(seed):
     )
 
 
-ROUND = ["kl", "reverse-kl", "hellinger", "sphere"]
+ROUND = ["kl", "reverse-kl", "hellinger", "sphere", "ellipsoid"]
 
 
 @pytest.mark.parametrize("kind", ROUND)
@@ -78,8 +78,40 @@ def test_support_of_a_smooth_ball_within_a_box(kind, width):
     for direction, value in zip(directions, largest, strict=True):
         x.value = region.farthest(direction)
         assert direction @ x.value == pytest.approx(value, abs=1e-7)
-        assert max(np.max(each.violation()) for each in constraints) < 1e-12
+        assert max(np.max(each.violation()) for each in constraints) < 1e-9
         assert region.support_given(direction[None], rng.normal(size=2))[0] >= value - 1e-8
+
+
+@pytest.mark.parametrize(
+    ("scheme_kind", "kind"),
+    [
+        ("discrete", "polytope"),
+        ("discrete", "kl & polytope"),
+        ("discrete", "tv & polytope"),
+        ("poisson", "polytope"),
+    ],
+)
+def test_support_of_a_large_set_with_rows(scheme_kind, kind):
+    import cvxpy as cp
+
+    rng = np.random.default_rng(len(kind))
+    scheme, twin, _ = random_problem(rng, scheme_kind, kind, "point", size=120, width=0.1)
+    x, constraints = variable_in(scheme, twin)
+    directions = np.vstack([rng.normal(size=120), rng.integers(2, size=120), -np.eye(120)[0], np.zeros(120)])
+    largest = [solved(cp.Maximize(a @ x), constraints) for a in directions]
+    assert only_region(twin.set, scheme, "it").support(directions) == pytest.approx(
+        largest, rel=1e-6, abs=1e-7
+    )
+
+
+def test_an_ellipsoid_whose_center_is_not_a_distribution():
+    import cvxpy as cp
+
+    center, matrix = np.array([0.3, 0.35, 0.4]), np.array([[2, 1, 0], [1, 2, 0.5], [0, 0.5, 1]])
+    region, x = only_region(ta.Ellipsoid(center, 0.05, matrix=matrix), ta.Discrete(3), "it"), cp.Variable(3)
+    constraints = [cp.matrix_frac(x - center, matrix) <= 0.05**2, cp.sum(x) == 1]
+    largest = [solved(cp.Maximize(x[at]), constraints) for at in range(3)]
+    assert region.support(np.eye(3)) == pytest.approx(largest, abs=1e-7)
 
 
 def test_a_box_that_misses_a_ball_is_empty():

@@ -148,7 +148,16 @@ class Fourier:
     @cached_property
     def _floor(self) -> Floats:
         """What every member has at least."""
-        return np.maximum(-self.region.support(-np.eye(len(self.levels))), 0.0)
+        region, size = self.region, len(self.levels)
+        held = np.ones(size, dtype=bool)
+        if not region.closed_form and size > 12:
+            # Each level costs a solve, but one solve finds a member that lacks many of them.
+            typical, costs = region.farthest(np.zeros(size)), 2 + np.cos(np.arange(size) ** 2.0)
+            for _ in range(4):
+                held &= region.farthest(-costs * held) > 1e-6 * typical
+        floor = np.maximum(region.lower, 0.0) * ~held
+        floor[held] = np.maximum(-region.support(-np.eye(size)[held]), 0.0) if held.any() else 0.0
+        return floor
 
     def _by_support(
         self, n: float, growth: Floats, log_moment: float, angles: Floats, gains: Floats

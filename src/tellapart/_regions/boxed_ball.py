@@ -21,6 +21,18 @@ _STEEPEST = 1e10
 _ENTRIES_AT_ONCE = 50_000
 
 
+def split_support(ball: Region, box: BoxRegion, directions: Floats, part: Floats) -> Floats:
+    """The ball's support at `part` plus the box's at the rest, rounded up. The box must be bounded."""
+    part[~(np.abs(part) < 1e150).all(axis=1)] = 0.0
+    rest = directions - part
+    if box.lower.min() >= 0:
+        rest, slack = rest + 2 * EPS * np.abs(rest), np.zeros(1)
+    else:
+        slack = 2 * EPS * np.abs(rest) @ np.maximum(-box.lower, box.upper)
+    terms = ball.support(part), box.support(rest) + slack
+    return np.asarray(terms[0] + terms[1] + 2 * EPS * (np.abs(terms[0]) + np.abs(terms[1])))
+
+
 class BoxedBall(Region):
     """The farthest member along a has the bowl's slopes at steepness·a + shift, cut to the box."""
 
@@ -88,29 +100,23 @@ class BoxedBall(Region):
             best_multipliers(used, np.ones(len(held)), tolerance)
         return slopes * (multipliers[:, None] * scales), x
 
-    def _bounds(self, directions: Floats, part: Floats) -> Floats:
-        part[~(np.abs(part) < 1e150).all(axis=1)] = 0.0
-        rest = directions - part
-        if self.lower.min() >= 0:
-            rest, slack = rest + 2 * EPS * np.abs(rest), np.zeros(1)
-        else:
-            slack = 2 * EPS * np.abs(rest) @ np.maximum(-self.lower, self.upper)
-        terms = self.ball.support(part), self._frame.support(rest) + slack
-        return np.asarray(terms[0] + terms[1] + 2 * EPS * (np.abs(terms[0]) + np.abs(terms[1])))
-
     def support(self, directions: Floats) -> Floats:
         rows, bounds = max(1, _ENTRIES_AT_ONCE // self.size), np.empty(len(directions))
         for at in range(0, len(directions), rows):
             block = directions[at : at + rows]
             with np.errstate(all="ignore"):
                 part = self._split(block, 1e-5)[0]
-            bounds[at : at + rows] = np.fmin(self._bounds(block, part), self._frame.support(block))
+            bounds[at : at + rows] = np.fmin(
+                split_support(self.ball, self._frame, block, part), self._frame.support(block)
+            )
         return bounds
 
     def support_given(self, directions: Floats, prices: Floats) -> Floats:
         """The prices of the bowl and of the sum give the split with no search."""
         pulls, price = directions - prices[1:].sum(), max(prices[0], 1e-200)
-        return self._bounds(directions, np.clip(pulls, price * self._least, price * self._most))
+        return split_support(
+            self.ball, self._frame, directions, np.clip(pulls, price * self._least, price * self._most)
+        )
 
     def _toward(self, inside: Floats, target: Floats, share: float = 1.0) -> Floats:
         """`share` of the way from a member to a point of the box, or to where convexity keeps it a member."""

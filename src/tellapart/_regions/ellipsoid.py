@@ -31,6 +31,14 @@ class EllipsoidRegion(Region):
         length = math.sqrt(self.shape.quadratic(direction)) or 1.0
         return self.center + self.shape.times(direction) * (self.radius / length)
 
+    def turned_to_sum_one(self, direction: Floats) -> Floats:
+        """The direction plus the constant at which `farthest` has a sum of 1, if any member has."""
+        ones, missing = np.ones(self.size), 1 - self.center.sum()
+        pull = self.shape.times(ones)
+        level = direction - direction @ pull / pull.sum()
+        room = max(self.radius**2 - missing**2 / pull.sum(), 1e-200)
+        return np.asarray(level + missing / pull.sum() * math.sqrt(self.shape.quadratic(level) / room))
+
     @cached_property
     def member(self) -> Floats:
         return self.center

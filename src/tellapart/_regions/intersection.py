@@ -5,9 +5,11 @@ import numpy as np
 from tellapart._base.arrays import Floats, Ints
 from tellapart._conic.program import Program
 from tellapart._regions.box import BoxRegion, SimplexBox
-from tellapart._regions.boxed_ball import BoxedBall
+from tellapart._regions.boxed_ball import BoxedBall, split_support
+from tellapart._regions.ellipsoid import EllipsoidRegion
 from tellapart._regions.linear import LinearForm
 from tellapart._regions.polytope import PolytopeRegion, cut, stacked
+from tellapart._regions.priced import PricedRegion
 from tellapart._regions.region import Region
 from tellapart._regions.variation import VariationRegion
 
@@ -27,7 +29,24 @@ class Intersection(Region):
         self.second.constrain(program, x, factor)
 
 
-class SlicedBall(Region):
+class BoxedEllipsoid(Intersection):
+    """A correlated ellipsoid within a box. A solver is needed only along directions that meet the bounds."""
+
+    def __init__(self, ellipsoid: EllipsoidRegion, box: BoxRegion) -> None:
+        super().__init__(box, ellipsoid)
+        self._ellipsoid, self._frame = ellipsoid, type(box)(self.lower, self.upper)
+
+    def _maximise(self, direction: Floats) -> tuple[float, Floats | None]:
+        ellipsoid, frame = self._ellipsoid, self._frame
+        part = ellipsoid.turned_to_sum_one(direction) if frame.sums_to_one else direction.copy()
+        member = ellipsoid.farthest(part)
+        within = ((self.lower <= member) & (member <= self.upper)).all()
+        if not within or (frame.sums_to_one and abs(member.sum() - 1) > 1e-12):
+            return super()._maximise(direction)
+        return float(split_support(ellipsoid, frame, direction[None], part[None])[0]), member
+
+
+class SlicedBall(PricedRegion):
     """A ball that lies within a polytope's box, cut by the polytope's rows."""
 
     def __init__(self, ball: Region, polytope: PolytopeRegion) -> None:
@@ -57,6 +76,8 @@ def intersect(first: Region, second: Region) -> Region:
             return intersect(ball.ball, _both_flat(ball.polytope, flat))
         if boxed := _within(ball, _box_of(flat)):
             return SlicedBall(boxed, flat) if isinstance(flat, PolytopeRegion) else boxed
+        if isinstance(ball, EllipsoidRegion) and isinstance(flat, BoxRegion):
+            return BoxedEllipsoid(ball, flat)
     return Intersection(first, second)
 
 

@@ -10,6 +10,7 @@ from tellapart._conic.program import Program, fixed, product
 from tellapart._regions.box import BoxRegion
 from tellapart._regions.hull import HullRegion
 from tellapart._regions.linear import LinearForm
+from tellapart._regions.priced import PricedRegion
 from tellapart._regions.region import EmptyRegion, Region
 
 _MOST_VERTICES = 3000
@@ -57,7 +58,7 @@ def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region
     return PolytopeRegion(box, rows[kept], limits[kept], is_equality[kept]) if kept.any() else box
 
 
-class PolytopeRegion(Region):
+class PolytopeRegion(PricedRegion):
     def __init__(self, box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> None:
         if not box.sums_to_one and box.lower.min() >= 0 and np.isinf(box.upper).any():
             # A cap on a sum of rates caps each of them, and a bounded box makes certificates simple.

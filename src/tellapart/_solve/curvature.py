@@ -5,11 +5,11 @@ from abc import abstractmethod
 import numpy as np
 
 from tellapart._base.arrays import Bools, Floats
+from tellapart._regions.central_path import Objective, Solve
 from tellapart._regions.linear import LinearForm
 from tellapart._schemes.counting import TINY
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._schemes.scheme import Scheme
-from tellapart._solve.central_path import Objective, Solve
 
 _MOST_DENSE_UNKNOWNS = 4000
 _SIDES = np.array([[1.0], [-1.0]])

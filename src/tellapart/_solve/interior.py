@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from tellapart._solve.central_path import central_path
+from tellapart._regions.central_path import central_path
 from tellapart._solve.certificate import Proposal, Search
 from tellapart._solve.curvature import Mahalanobis, curvature_of
 from tellapart._solve.gradient import gradient_path

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tellapart._base.arrays import Bools, Floats
+from tellapart._base.arrays import Floats
+from tellapart._regions.central_path import Gain, central_path
 from tellapart._regions.linear import LinearForm
 from tellapart._schemes.counting import TINY
-from tellapart._solve.central_path import Objective, Solve, central_path
 from tellapart._solve.surrogates import Surrogate
 
 # With more vertices than these, Clarabel is quicker.
@@ -55,24 +55,11 @@ def _smooth(surrogate: Surrogate, first: Floats, second: Floats) -> tuple[Floats
     return choice(found.x)
 
 
-class _LastVariable(Objective):
-    """The last variable, to be made as large as can be."""
-
-    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
-        gradient = np.zeros(len(z))
-        gradient[-1] = -1.0
-        return abs(float(z[-1])), gradient
-
-    def factor(self, barrier: Floats, moves: Bools) -> Solve:
-        give = 1 / barrier
-        return lambda rows: rows * give
-
-
 def _hinge(first: Floats, second: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
     """A linear program: scores within ±1 whose mean is at least a margin to the right side at each vertex."""
     rows = np.column_stack([np.vstack([-first, second]), np.ones(len(first) + len(second))])
     ones, zeros = np.ones(rows.shape[1]), np.zeros(len(rows))
     form = LinearForm.of_box(-ones, ones, sums_to_one=False).with_rows(rows, zeros, zeros)
     with np.errstate(all="ignore"):
-        for z, prices in central_path(form, _LastVariable(), 1e-8):
+        for z, prices in central_path(form, Gain(np.append(0 * ones[1:], 1.0)), 1e-8):
             yield z[:-1], *_masses(prices, first, second)

@@ -32,6 +32,20 @@ class Objective(ABC):
         """Solves (Hessian + diag(barrier))·x = each row, holding still the variables that cannot move."""
 
 
+class Gain(Objective):
+    """gains·z, to be made as large as can be. Every variable must have a bound."""
+
+    def __init__(self, gains: Floats) -> None:
+        self._gradient, self._magnitudes = -gains, np.abs(gains)
+
+    def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
+        return float(self._magnitudes.dot(np.abs(z))), self._gradient
+
+    def factor(self, barrier: Floats, moves: Bools) -> Solve:
+        give = moves / (barrier + TINY)
+        return lambda rows: rows * give
+
+
 def _start(form: LinearForm, sums: Floats) -> Floats:
     """Strictly within the bounds, with a total of 1 over each row of `sums`."""
     low = np.where(np.isfinite(form.lower), form.lower, np.minimum(form.upper, 1.0) - 2)

@@ -10,7 +10,7 @@ best tilt the terms' phases agree to first order, so taking moduli loses next to
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _LOUD_PRICES = np.array([0, 0.25, 0.5, 1, 2, 4, 8])
 _QUIET_PRICES = (0, 0.25, 0.4, 0.5, 0.6)
 _BENDS = (0, -0.3, -0.6, -1.2, -2.5, 0.5)
 _MOST_RELAXED_LEVELS = 250
+_BLOCK = 40_000  # moduli at a time, which stay in the cache
 
 
 class _Table(NamedTuple):
@@ -100,11 +101,12 @@ class Fourier:
             tables.append(_Table(self._by_support(n, growth, log_moment, angles, gains[0]), gains))
         return tables
 
-    def _transform(self, masses: Floats, angles: Floats) -> tuple[Floats, Floats, Floats]:
-        """The real and imaginary parts of Σ masses·exp(iω·level), and a bound on their round-off."""
+    def _waves(self, angles: Floats) -> Floats:
+        """Masses times these are the two parts of Σ masses·exp(iω·level), and a bound on their round-off."""
         phases = np.outer(self.levels, angles)
-        slack = EPS * (masses @ (len(self.levels) + 8 + 2 * np.abs(phases)))
-        return masses @ np.cos(phases), masses @ np.sin(phases), 2 * slack
+        return np.array(
+            [np.cos(phases), np.sin(phases), 2 * EPS * (len(self.levels) + 8 + 2 * np.abs(phases))]
+        )
 
     def _at_vertices(
         self,
@@ -126,12 +128,16 @@ class Fourier:
         round_off = (len(growth) + 64 + 4 * self.tilts * np.abs(self.levels).max()) * EPS
         totals, prices = vertices @ growth * (1 + round_off[-1]), vertices @ excess
         matters = totals > math.exp(-60 / n)
-        real, imaginary, slack = self._transform(vertices[matters] * growth, angles)
-        moduli = np.sqrt(real**2 + imaginary**2) + slack + round_off[-1]
-        decays = []
-        for price in prices * tilt**2 * _LOUD_PRICES[:, None]:
-            rest = (totals + price)[~matters].max(initial=1e-300)
-            decays.append(np.log((moduli + price[matters, None]).max(axis=0, initial=rest)).clip(max=0.0))
+        charged = prices * tilt**2 * _LOUD_PRICES[:, None]
+        largest = np.outer((totals + charged)[:, ~matters].max(axis=1, initial=1e-300), np.ones(len(angles)))
+        waves, step = np.hstack(list(self._waves(angles))), max(_BLOCK // len(angles), 16)
+        masses, charged = _sparse_if_large(vertices[matters] * growth), charged[:, matters]
+        for block in (slice(at, at + step) for at in range(0, charged.shape[1], step)):
+            real, imaginary, slack = (masses[block] @ waves).reshape(-1, 3, len(angles)).swapaxes(0, 1)
+            moduli = np.sqrt(real * real + imaginary * imaginary) + slack + round_off[-1]
+            for most, price in zip(largest, charged[:, block], strict=True):
+                np.maximum(most, (moduli + price[:, None]).max(axis=0), out=most)
+        decays = np.log(largest).clip(max=0.0)
         with np.errstate(over="ignore", invalid="ignore"):
             each = np.exp(np.outer(self.levels, self.tilts)) * self.finite[:, None]
             moments, charges = (
@@ -164,7 +170,7 @@ class Fourier:
     ) -> Floats:
         # The part that all members share decays as any law does, and the rest may not decay at all.
         shared = self._floor * growth
-        real, imaginary, slack = self._transform(shared, angles)
+        real, imaginary, slack = shared @ self._waves(angles)
         lost = shared.sum() - (real if self.poisson else np.hypot(real, imaginary)) - 2 * slack
         decay = -lost if self.poisson else np.log1p(-np.minimum(lost / math.exp(log_moment), 1 - 1e-9))
         decay = np.minimum(decay, 0.0)
@@ -205,6 +211,15 @@ class Fourier:
                     axis=1
                 )
         return np.asarray(np.log(moduli * (1 + 16 * EPS) + 1e-300))
+
+
+def _sparse_if_large(vertices: Floats) -> Any:
+    """A vertex of a simplex that has few cuts has few entries."""
+    if vertices.size < 100_000 or 10 * np.count_nonzero(vertices) > vertices.size:
+        return vertices
+    from scipy.sparse import csr_array
+
+    return csr_array(vertices)
 
 
 def _farthest_in_sectors(left: Floats, right: Floats, angle: Floats) -> Array:

@@ -140,6 +140,17 @@ def test_watch_answers_while_its_pipe_is_open(cans):
         assert '"bad"' in process.stdout.read()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="writes to /dev/full")
+def test_a_full_disk_is_named(cans):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "tellapart", "design", cans]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "tellapart: No space left on device: the output is incomplete.\n",
+    )
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_prints_where_things_stood(cans):
     with watching(cans, *ALARM, "--json") as process:

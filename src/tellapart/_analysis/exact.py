@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tellapart._analysis.experiment import Experiment, spread
-from tellapart._analysis.multinomial import all_types, count_types, type_probabilities
 from tellapart._base.arrays import Array, Floats, Ints
 from tellapart._learn.rules import fit_rule, symbol_scores, tie_margin
+from tellapart._schemes.multinomial import all_types, count_types, type_probabilities
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

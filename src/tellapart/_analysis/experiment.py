@@ -12,7 +12,8 @@ from tellapart._base.errors import InputError
 from tellapart._base.names import Names
 from tellapart._base.parallel import Result, Task, run_all, run_on_threads
 from tellapart._base.vectors import as_whole
-from tellapart._learn.rules import FittedRule, Smoothing, check_rule, fit_rule, scores, winners
+from tellapart._learn.options import Smoothing, check_rule
+from tellapart._learn.rules import FittedRule, fit_rule, scores, winners
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -14,8 +14,8 @@ from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError
 from tellapart._base.names import check_choice
 from tellapart._base.text import quoted
+from tellapart._learn.options import check_rule
 
-RULES = ("dirichlet", "plugin")  # named again, because the rules' own module loads SciPy
 METHODS = ("global", "published")
 MOST_ENTRIES = 20_000_000  # ordered pairs × symbols
 
@@ -80,7 +80,7 @@ def error_exponent(
     """
     names, table = as_sources(distributions)
     ratios = one_each(training_ratio, names, "The training ratio")
-    check_choice("rule", rule, RULES)
+    check_rule(rule)
     check_choice("method", method, METHODS)
     if ((ratios > 0) & (ratios < LEAST_RATIO)).any():
         raise InputError(f"The training ratio must be 0, or at least {LEAST_RATIO:g}.")

@@ -117,9 +117,8 @@ def importance(
         )
 
     errors = np.exp(logs)
-    noise = np.maximum(
-        noise, 2 / done
-    )  # even if every draw had one weight, a rarer kind may have been missed
+    # Even if every draw had one weight, a rarer kind may have been missed.
+    noise = np.maximum(noise, 2 / done)
     low = errors * np.exp(ndtri(0.025 / count) * noise)
     high = np.maximum(errors * np.exp(ndtri(0.975) * noise), math.ulp(0.0))
     # With no error seen, only the plain draws say anything.

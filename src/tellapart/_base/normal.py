@@ -1,6 +1,7 @@
 """The normal tail, without the cost of importing SciPy."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -17,6 +18,11 @@ def log_normal_tail(z: Array | float) -> Floats:
     # Mills' series, cut after a positive term, is an upper bound.
     series = np.log1p(-(far**-2) + 3 * far**-4) - far**2 / 2 - np.log(far * math.sqrt(2 * math.pi))
     return np.minimum(np.where(z < 35, near, series) * (1 - 1e-14) + 1e-15, 0.0)
+
+
+def normal_need(risks: Iterable[float]) -> float:
+    """n times the Bhattacharyya distance at which two normal laws are told apart with these two risks."""
+    return max(sum(map(normal_quantile, risks)), 0.0) ** 2 / 8
 
 
 def normal_quantile(tail: float) -> float:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from tellapart._base.arrays import Floats, distinct, sums_by
-from tellapart._base.normal import normal_quantile
+from tellapart._base.normal import normal_need
 from tellapart._certify.lattice import LatticeLaw
 from tellapart._schemes.scheme import Scheme
 
@@ -23,12 +23,11 @@ class Floor:
 
     def __init__(self, scheme: Scheme, first: Floats, second: Floats, risks: tuple[float, float]) -> None:
         self.scheme, self.risks = scheme, risks
-        if (
-            scheme.least == 0
-        ):  # a solver leaves a trace where a set allows nothing, and a zero only helps a test
+        if scheme.least == 0:
+            # A solver leaves a trace where a set allows nothing, and a zero only helps a test.
             first, second = first * (first > 1e-7 * second), second * (second > 1e-7 * first)
         self.distance = scheme.distance(first, second)
-        self._needed = max(sum(map(normal_quantile, risks)), 0.0) ** 2 / 8
+        self._needed = normal_need(risks)
         self.normal_limit = self._needed / max(self.distance, 1e-300)
         if scheme.least == 0 and math.isfinite(self.distance):
             self._split(first, second)

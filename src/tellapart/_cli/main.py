@@ -53,9 +53,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again at exit
+        if isinstance(error, BrokenPipeError):
+            return 0
+        print(f"tellapart: {error.strerror or error}: the output is incomplete.", file=sys.stderr)
+        return 2
     return status or 0
 
 

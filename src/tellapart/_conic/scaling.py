@@ -22,9 +22,8 @@ def variable_sizes(rows: Ints, columns: Ints, values: Floats, constants: Floats,
             np.maximum.at(largest, columns, magnitudes)
             return np.where(sizes > 0, sizes, 1 / np.where(largest > 0, largest, 1.0))
         votes = np.bincount(columns[telling], minlength=len(sizes))
-        row_sizes /= np.sqrt(
-            np.bincount(rows[telling], minlength=len(row_sizes)).clip(1)
-        )  # they share the row
+        # The variables of a row share it.
+        row_sizes /= np.sqrt(np.bincount(rows[telling], minlength=len(row_sizes)).clip(1))
         voters, logs = columns[telling], np.log(row_sizes[rows[telling]]) - np.log(magnitudes[telling])
         least = np.full(len(sizes), np.inf)
         np.minimum.at(least, voters, logs)

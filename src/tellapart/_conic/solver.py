@@ -122,9 +122,8 @@ class Solver:
         terms = np.abs(gains) + sums_by(
             self._columns, np.abs(self._values * multipliers[self._rows]), len(gains)
         )
-        noise = (
-            share * ROUND_OFF * terms
-        )  # each variable's own, so that no choice of units can hide a residual
+        # Each variable's own, so that no choice of units can hide a residual.
+        noise = share * ROUND_OFF * terms
         escapes = np.isinf(np.where(residual > 0, self._high, self._low)) & (np.abs(residual) > noise)
         return residual, terms, escapes
 

@@ -1,7 +1,6 @@
 """The chance of each verdict at one parameter."""
 
 import math
-from itertools import combinations
 
 import numpy as np
 
@@ -37,9 +36,8 @@ def verdict_probabilities(
         block = max(1, min(2_000_000 // width, draws // 10))
         blocks = max(min(2000, draws), min(draws, _MOST_SIMULATED_NUMBERS // width)) // block
         weights = np.full(block, 1 / (block * blocks))
-        shares = sum(
-            _tally(arena, plan, scheme.draw(rng, parameter, plan.n, block), weights) for _ in range(blocks)
-        )  # type: ignore[assignment]
+        drawn = (scheme.draw(rng, parameter, plan.n, block) for _ in range(blocks))
+        shares = np.sum([_tally(arena, plan, rows, weights) for rows in drawn], axis=0)
     found = Probabilities(zip(problem.names, np.bincount(arena.owners, shares).tolist(), strict=True))
     found.basis = "exact" if exact else "estimated"
     return found
@@ -51,12 +49,10 @@ def _tally(arena: Arena, plan: Plan, statistics: Floats, weights: Floats) -> Flo
 
 
 def _every_sample(n: int, parameter: Floats) -> tuple[Floats, Floats]:
-    from scipy.special import gammaln, xlogy
+    from tellapart._schemes.multinomial import all_types, type_probabilities
 
-    slots = n + len(parameter) - 1
-    bars = np.array(list(combinations(range(slots), len(parameter) - 1)))
-    counts = np.diff(bars, prepend=-1, append=slots) - 1.0
-    return counts, np.exp(gammaln(n + 1) + (xlogy(counts, parameter) - gammaln(counts + 1)).sum(axis=1))
+    types = all_types(n, parameter > 0)
+    return types.T.astype(np.float64), type_probabilities(types, n, parameter)
 
 
 def _two_pieces(arena: Arena, plan: Plan, parameter: Floats) -> Floats:

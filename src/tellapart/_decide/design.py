@@ -7,7 +7,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, OverlapError, SolverError
-from tellapart._base.normal import normal_quantile
+from tellapart._base.normal import normal_need
 from tellapart._base.parallel import run_all
 from tellapart._base.vectors import as_vector
 from tellapart._certify.scores import Scoring
@@ -56,15 +56,15 @@ def design(
     duels, pairs = [], []
     every = (each for chunk in chunks for each in chunk)
     for rivals, match, chosen in zip(problem.rivals, matches, every, strict=True):
+        if isinstance(chosen, OverlapError):
+            raise _explained(problem, rivals, chosen)
+        pair, scoring = chosen
         if problem.training:
             from tellapart._decide.learning import learned_duel
 
-            duels.append(learned_duel(problem, rivals, match, chosen))
-        elif not isinstance(chosen, OverlapError):
-            duels.append(make_duel(problem, rivals, chosen[1], (0.0, 0.0)))
-        if isinstance(chosen, OverlapError):
-            raise chosen
-        pair = chosen[0]
+            duels.append(learned_duel(problem, rivals, match, pair, scoring))
+        else:
+            duels.append(make_duel(problem, rivals, scoring, (0.0, 0.0)))
         pairs.append((pair.first, pair.second))
         if not duels[-1].distance > 0:
             raise SolverError("The hypotheses are apart, but no bound could be proved for their scores.")
@@ -73,6 +73,14 @@ def design(
     if len(duels) == 1 and not problem.training and matches[0].weights is None:
         arena, plan = _best_of_other_scores(arena, plan, matches[0], pair)
     return Test(arena, plan, pairs)
+
+
+def _explained(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> OverlapError:
+    if not any(problem.pieces[at].samples for at in rivals):
+        return overlap
+    from tellapart._decide.learning import samples_alike
+
+    return samples_alike(problem, rivals, overlap)
 
 
 def _choose_all(matches: list[Match]) -> list[tuple[Pair, Scoring] | OverlapError]:
@@ -125,7 +133,7 @@ def _best_of_other_scores(arena: Arena, plan: Plan, match: Match, pair: Pair) ->
     sides = [side for side in duel.sides if isinstance(side, LatticeSide)]
     if not sides or not all(side.region.closed_form for side in sides) or plan.n == 1:
         return arena, plan
-    normal_limit = sum(map(normal_quantile, problem.risks)) ** 2 / (8 * pair.distance)
+    normal_limit = normal_need(problem.risks) / pair.distance
     if not all(side.is_tight for side in sides):
         scorings = other_scorings(match, pair) if plan.n > 1.03 * normal_limit else []
     elif 2 < problem.scheme.size <= 12 and problem.scheme.whole_n and plan.n > normal_limit + 1:

@@ -31,13 +31,10 @@ _SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.45)
 
 
 def learned_duel(
-    problem: Problem, rivals: tuple[int, int], match: Match, chosen: tuple[Pair, Scoring] | OverlapError
+    problem: Problem, rivals: tuple[int, int], match: Match, pair: Pair, scoring: Scoring
 ) -> Duel:
     """A duel of a problem that has training samples, from what its pilot estimates gave."""
     learned = any(problem.pieces[at].samples for at in rivals)
-    if isinstance(chosen, OverlapError):
-        raise _alike(problem, rivals, chosen) if learned else chosen
-    pair, scoring = chosen
     misses = [_choose_miss(problem, problem.pieces[at], problem.degrees[at], pair.distance) for at in rivals]
     if learned:
         scoring = _cautious_scoring(problem, rivals, match, pair, scoring, misses)
@@ -105,7 +102,7 @@ def _names(problem: Problem, pieces: list[Piece]) -> str:
     return " from ".join(quoted(problem.names[piece.owner]) for piece in pieces)
 
 
-def _alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> OverlapError:
+def samples_alike(problem: Problem, rivals: tuple[int, int], overlap: OverlapError) -> OverlapError:
     pieces = [problem.pieces[at] for at in rivals]
     return OverlapError(
         f"The training samples do not tell {_names(problem, pieces)}: the estimate of one lies in the other. "
@@ -166,9 +163,8 @@ def _apparent_gap(
     box, gap = Binding(problem.scheme).box, 0.0
     for piece, sign in zip(pieces, (-1, 1), strict=True):
         region = piece.region
-        if not any(
-            isinstance(part, Both) for part in piece.part.walk()
-        ):  # an estimate may miss an intersection
+        # An estimate may miss an intersection.
+        if not any(isinstance(part, Both) for part in piece.part.walk()):
             region = problem.region_with(piece, lambda sample: box(estimate(sample), estimate(sample)))
         gap -= float(region.support(sign * scores[None])[0])
     return gap

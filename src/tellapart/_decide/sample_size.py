@@ -8,7 +8,7 @@ import numpy as np
 
 from tellapart._base.arrays import Floats, distinct
 from tellapart._base.errors import OverlapError
-from tellapart._base.normal import log_normal_tail, normal_quantile
+from tellapart._base.normal import log_normal_tail, normal_need
 from tellapart._certify.sides import LatticeSide
 from tellapart._decide.duel import Duel
 from tellapart._decide.thresholds import FEW_DUELS, Balancer, Plan
@@ -86,8 +86,8 @@ def smallest_plan(balancer: Balancer, *, whole_n: bool) -> Plan:
 def _normal_guess(balancer: Balancer, above: float) -> float:
     """The n that would do if every score were normal, and each duel's pieces shared its error."""
     if len(balancer.duels) == 1:
-        needed = sum(normal_quantile(math.exp(budget)) for budget in balancer.log_budgets[balancer.ends[0]])
-        return max(max(needed, 0.0) ** 2 / (8 * balancer.distances[0]), above / 100)
+        needed = normal_need(np.exp(balancer.log_budgets[balancer.ends[0]]).tolist())
+        return float(max(needed / balancer.distances[0], above / 100))
     low, high = above / 100, above
     budgets = np.exp(balancer.log_budgets)
     for _ in range(12):

@@ -14,9 +14,10 @@ from tellapart._base.text import listing, quoted
 from tellapart._learn.alphabets import Alphabet
 from tellapart._learn.excerpts import Excerpt
 from tellapart._learn.held_out import Trials
+from tellapart._learn.options import Smoothing
 from tellapart._learn.profiles import Findings, Profiles
 from tellapart._learn.rows import Rows, as_sparse_rows, without_repeats
-from tellapart._learn.rules import Smoothing, winners
+from tellapart._learn.rules import winners
 from tellapart._learn.verdicts import REASONS, Verdicts
 
 

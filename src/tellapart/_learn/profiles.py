@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from tellapart._base.arrays import Array, Bools, Floats, Ints
+from tellapart._learn.options import Smoothing
 from tellapart._learn.rows import Rows, for_kernels
-from tellapart._learn.rules import Smoothing, estimate, symbol_scores, winners
+from tellapart._learn.rules import estimate, symbol_scores, winners
 from tellapart._learn.scoring import Table, largest_per_row, row_scores, smoothed_sums
 from tellapart._learn.smoothing import Training
 from tellapart._learn.totals import cells_of, margins

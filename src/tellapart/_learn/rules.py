@@ -8,19 +8,14 @@ Every function works over any leading axes, so that many training sets and sampl
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlogy
 
 from tellapart._base.arrays import Array, Bools, Floats
-from tellapart._base.errors import InputError
-from tellapart._base.names import check_choice
-from tellapart._base.vectors import as_number
+from tellapart._learn.options import Smoothing
 from tellapart._learn.smoothing import Training, borrowed_counts
-
-RULES = ("dirichlet", "plugin")
-Smoothing: TypeAlias = float | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -29,16 +24,6 @@ class FittedRule:
 
     probabilities: Floats
     strength: Floats
-
-
-def check_rule(rule: Any, smoothing: Any = "auto") -> tuple[str, Smoothing]:
-    """The two options, as `fit_rule` takes them."""
-    check_choice("rule", rule, RULES)
-    if not isinstance(smoothing, str):
-        return rule, as_number(smoothing, "The smoothing", low=0, high=1e100)
-    if smoothing != "auto":
-        raise InputError(f'The smoothing must be "auto" or a number of at least 0, not {smoothing!r}.')
-    return rule, "auto"
 
 
 class Estimate(NamedTuple):

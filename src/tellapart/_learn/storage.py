@@ -16,8 +16,8 @@ from tellapart._learn.counting import tokens_of
 from tellapart._learn.excerpts import Excerpt, share_of
 from tellapart._learn.items import ItemTokens
 from tellapart._learn.model import Model
+from tellapart._learn.options import check_rule
 from tellapart._learn.rows import check_amounts
-from tellapart._learn.rules import check_rule
 from tellapart._learn.vocabulary import Vocabulary, spans_of
 
 VERSION = 1

@@ -18,8 +18,8 @@ from tellapart._learn.alphabets import ColumnAlphabet, SequenceAlphabet
 from tellapart._learn.counting import Batch, Tokens, count_sources
 from tellapart._learn.excerpts import Excerpt, share_of
 from tellapart._learn.model import Model
+from tellapart._learn.options import check_rule
 from tellapart._learn.rows import Rows, as_sparse_rows, check_amounts, runs_of, tally
-from tellapart._learn.rules import check_rule
 from tellapart._learn.totals import RunningTotal
 from tellapart._learn.vocabulary import Vocabulary
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tellapart._base.arrays import Floats, Ints
-from tellapart._conic.program import Program, each, product, require_hellinger
+from tellapart._conic.program import Program, each, require_hellinger
 from tellapart._conic.scaling import variable_sizes
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._solve.certificate import Proposal, Search
+from tellapart._solve.programs import drawn_in, require_whitened, weights_from
 
 if TYPE_CHECKING:
     from tellapart._conic.solver import Solver
@@ -51,10 +52,8 @@ def _counting(search: Search) -> None:
         pair = [np.clip(found.point[x], side.lower, side.upper) for x, side in ((p, first), (q, second))]
         if search.scheme.sums_to_one:
             pair = [member / member.sum() for member in pair]
-        # The multipliers give exp(∓weights) − 1, even where both members vanish.
         pull = 2 * solver.pull(found.multipliers, cones)
-        logs = np.log1p(np.maximum([pull[p], pull[q]], -1 + 1e-16))
-        weights = (logs[1] - logs[0]) / 2
+        weights = weights_from(pull[p], pull[q])
         # The multipliers of a region's own rows certify it, which spares a solve for each support.
         supports = [
             partial(_support_from, solver, x, 2 * found.multipliers, rows)
@@ -82,11 +81,9 @@ def _support_from(solver: "Solver", x: Ints, multipliers: Floats, rows: slice, d
 
 
 def _polish(search: Search, weights: Floats) -> bool:
-    """Where rates are unbounded, the best weights sit at the edge of those that certify at all."""
     if not search.scheme.sums_to_one:
-        snapped = np.where(np.abs(weights) > 1e-7 * np.abs(weights).max(), weights, 0.0)
-        for shrink in (1e-9, 1e-7, 1e-5, 1e-3, 0.1):
-            search.certify(snapped * (1 - shrink))
+        for shrink, tried in drawn_in(weights):
+            search.certify(tried)
             if search.proved > search.distance * (1 - 10 * shrink):
                 break
     return search.done
@@ -99,8 +96,7 @@ def _gaussian(search: Search, scheme: Gaussian) -> None:
     p, q = search.first.declare(program), search.second.declare(program)
     # These bounds are not real: they leave the whitened gap out of the multipliers' repair.
     gap = program.variables(scheme.size, 0.0, 0.0)
-    coloured = each(gap, spread.root) if spread.is_diagonal else product(spread.root, gap)
-    link = program.require("zero", coloured - each(p) + each(q))
+    link = require_whitened(program, spread, gap, p, q)
     nothing, squares, sizes = (
         np.zeros(program.size),
         np.zeros(program.size),

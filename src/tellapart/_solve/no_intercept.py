@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from tellapart._base.arrays import Floats
-from tellapart._conic.program import each, product, require_hellinger
+from tellapart._conic.program import each, require_hellinger
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._solve.certificate import with_certainties, worst_moments
 from tellapart._solve.nature import Attempt, equalising_odds, shared_out, shares_at
 from tellapart._solve.pair import Pair
+from tellapart._solve.programs import drawn_in, require_whitened, weights_from
 from tellapart._solve.rivals import Rivals
 
 
@@ -21,10 +22,7 @@ def direct_attempts(rivals: Rivals, pair: Pair) -> Iterator[Attempt]:
 
     def judged(weights: Floats, a: Floats, b: Floats) -> Iterator[Attempt]:
         floor = -(4 if spread else 2) * scheme.distance(a, b)
-        # Along an unbounded set, the best weights sit at the edge of those whose loss is finite.
-        reach = np.abs(weights) * (typical if spread else 1.0)
-        snapped = np.where(reach > 1e-7 * reach.max(), weights, 0.0)
-        for tried in (weights, *(snapped * (1 - shrink) for shrink in (1e-9, 1e-7, 1e-5, 1e-3))):
+        for tried in (weights, *(less for _, less in drawn_in(weights, typical if spread else 1.0))):
             tried = with_certainties(scheme, first, second, tried)
             yield Attempt(tried, max(rivals.log_losses(tried)), floor)
 
@@ -70,9 +68,7 @@ def _by_program(rivals: Rivals, sizes: Floats, value: float) -> tuple[Floats, Fl
     gains, squares, scales = np.zeros(program.size), np.zeros(program.size), np.ones(program.size)
     scales[a] = scales[b] = sizes
     if isinstance(scheme, Gaussian):
-        root = scheme.spread.root
-        coloured = each(terms, root) if scheme.spread.is_diagonal else product(root, terms)
-        rows = program.require("zero", coloured - each(a) + each(b))
+        rows = require_whitened(program, scheme.spread, terms, a, b)
         squares[terms], scales[terms] = 1.0, math.sqrt(value)
     else:
         gap = min(0.3, math.sqrt(value / sizes.sum()))
@@ -85,6 +81,5 @@ def _by_program(rivals: Rivals, sizes: Floats, value: float) -> tuple[Floats, Fl
         return None
     if scheme.least < 0:
         return solver.repaired(gains, found.multipliers)[rows], found.point[a], found.point[b]
-    pull = solver.pull(found.multipliers, rows)  # exp(∓weights) − 1
-    logs = np.log1p(np.maximum([pull[a], pull[b]], -1 + 1e-16))
-    return (logs[1] - logs[0]) / 2, np.maximum(found.point[a], 0.0), np.maximum(found.point[b], 0.0)
+    pull = solver.pull(found.multipliers, rows)
+    return weights_from(pull[a], pull[b]), np.maximum(found.point[a], 0.0), np.maximum(found.point[b], 0.0)

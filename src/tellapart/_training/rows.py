@@ -60,6 +60,7 @@ class RowSample(Sample):
         first = max(len(rows) // 6, min(len(rows) // 2, 300 * scheme.size))
         self.first, self.held = (rows[:first], rows[first:]) if self.split else (rows, rows)
         self.pilot, self.held_size = self.first.mean(axis=0), len(self.held)
+        self._latest: tuple[Floats, Series] | None = None
 
     @property
     def estimate(self) -> Floats:
@@ -78,13 +79,19 @@ class RowSample(Sample):
         least = SIGNIFICANCE / len(self._channels)
         return np.array([series.wander * (series.independence < least) for series in self._channels])
 
+    def _score(self, weights: Floats) -> Series:
+        """The held-out rows' score. One bound asks for the same one several times."""
+        if (latest := self._latest) is None or not np.array_equal(latest[0], weights):
+            latest = self._latest = weights.copy(), Series(self.held @ weights)
+        return latest[1]
+
     def wander_of(self, weights: Floats) -> float:
         """Channels that wander may cancel in training and not later, so each also counts on its own."""
-        return max(Series(self.held @ weights).wander, float(weights**2 @ self.channel_wander))
+        return max(self._score(weights).wander, float(weights**2 @ self.channel_wander))
 
     def contradicts_model(self, weights: Floats) -> bool:
         """Whether the rows, or their score, vary in a way that the scheme says they do not."""
-        series = Series(self.held @ weights)
+        series = self._score(weights)
         too_wide = self.scheme.covariance is not None and series.exceeds(
             self.scheme.variance(weights, weights)
         )
@@ -92,7 +99,7 @@ class RowSample(Sample):
         return too_wide or correlated or not (series.is_independent and series.is_normal)
 
     def mean_bound(self, weights: Floats, miss: float) -> float:
-        series = Series(self.held @ weights)
+        series = self._score(weights)
         if self.contradicts_model(weights):
             # A level that wanders may go as far again as it has gone.
             return series.mean + CAUTION * series.mean_error + 2 * math.sqrt(self.wander_of(weights))

@@ -28,8 +28,8 @@ from tellapart._training.smoothing import smoothed
 def read_sample(scheme: Scheme, data: Learned) -> tuple[Floats, Floats]:
     """Rows of statistics, and the n of each."""
     if isinstance(scheme, Gaussian) and data.observations is not None:
-        scheme.summarise(data.observations, data.counts, data.mean, data.n)
         rows = scheme.rows(data.observations)
+        scheme.summarise(rows, data.counts, data.mean, data.n)  # for its checks
         return rows, np.ones(len(rows))
     if isinstance(scheme, Counting) and data.observations is None and scheme.is_table(data.counts):
         return scheme.summarise_rows(data.counts, data.n)

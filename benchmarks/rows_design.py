@@ -80,6 +80,12 @@ def decide_many(rng, size, folder):
     )
 
 
+def fits_of_many(rng, size, folder):
+    test = inspection()
+    rows = rng.multinomial(test.n, [0.93, 0.04, 0.02, 0.01], size)
+    return Job(lambda: test.decide_many(rows).p_values)
+
+
 def decide_one(rng, size, folder):
     from scipy import stats
 
@@ -141,6 +147,7 @@ ROWS = [
     Row("design: learned rows of 20 channels", learned_rows, 100_000, grows=True),
     Row("decide, with p-values, 100 times", decide_one, 523),
     Row("decide_many, verdicts", decide_many, 1_000_000, grows=True),
+    Row("decide_many, p-values", fits_of_many, 100_000, grows=True),
     Row("sequential update", stream(False), 10_000_000, grows=True),
     Row("change alarm update", stream(True), 10_000_000),
     Row("design: the README's example", design_process, 4, "command line"),

@@ -12,6 +12,12 @@ symbols = {SYMBOLS}
 hypotheses."in spec".upper = {{ scratch = 0.04, dent = 0.02, crack = 0.01 }}
 hypotheses.degraded.lower = {{ scratch = 0.06, dent = 0.03, crack = 0.02 }}
 """
+CANS = """
+scheme = "discrete"
+symbols = ["ok", "scratch"]
+hypotheses.good.upper = { scratch = 0.02 }
+hypotheses.bad.lower = { scratch = 0.06 }
+"""
 SENSORS = """
 scheme = "gaussian"
 channels = ["a", "b", "c", "d"]
@@ -25,6 +31,10 @@ ROWS_AT_ONCE = 1_000_000
 def _parts(rng, size):
     codes = rng.choice(len(SYMBOLS), size, p=[0.965, 0.02, 0.01, 0.005])
     return pl.DataFrame({"result": pl.Series(SYMBOLS).gather(codes)})
+
+
+def _cans(rng, size):
+    return pl.DataFrame({"result": rng.choice(["ok", "scratch"], size, p=[0.98, 0.02])})
 
 
 def _log(rng, size):
@@ -84,6 +94,7 @@ NEAR = {"interface": "command line", "bar": 1 / 1.5}
 ROWS = [
     Row("decide, CSV of observations", _decide(PARTS, _parts, COUNT), 100_000_000, grows=True, **NEAR),
     Row("decide, small CSV", _decide(PARTS, _parts, COUNT), 500, **NEAR),
+    Row("decide, small CSV of two symbols", _decide(CANS, _cans, COUNT), 500, **NEAR),
     Row(
         "decide --by, CSV of three columns",
         _decide(PARTS, _log, "group_by('machine', 'result').len()", "--by", "machine"),

@@ -114,6 +114,42 @@ def test_an_ellipsoid_whose_center_is_not_a_distribution():
     assert region.support(np.eye(3)) == pytest.approx(largest, abs=1e-7)
 
 
+@pytest.mark.parametrize("radius", [1e-11, 1e-10, 1e-9, 1e-7])
+@pytest.mark.parametrize("boxed", [False, True])
+def test_a_ball_too_small_for_the_solver_is_like_its_center(radius, boxed):
+    scheme, center, rival = ta.Discrete(3), np.array([1, 2, 3]) / 6, ta.Point([0.3, 0.4, 0.3])
+    ball = ta.HellingerBall(center, radius)
+    ball = ball & ta.Box(lower=0.9 * center, upper=1.1 * center) if boxed else ball
+    assert ta.hardest_pair(scheme, ball, rival).first == pytest.approx(center, abs=3 * radius)
+    floors = [ta.design(scheme, {0: first, 1: rival}).n_floor for first in (ball, ta.Point(center))]
+    assert floors[0] == floors[1]
+
+
+def test_no_floor_rests_on_a_point_outside_its_set():
+    test = ta.design(ta.Discrete(2), {0: ta.Box(upper=[0.3, 1]), 1: ta.Box(lower=[0.6, 0])})
+    test._pairs = [(np.array([0.31, 0.69]), np.array([0.6, 0.4]))]
+    assert test.n_floor == 1
+
+
+@pytest.mark.parametrize("cap", [0, 1e-30, 1e-12])
+def test_a_hellinger_ball_with_a_symbol_ruled_out(cap):
+    scheme, center = ta.Discrete(10), np.arange(1, 11) / 55
+    ball = ta.HellingerBall(center, 0.1) & ta.Box(upper=[cap] + [1] * 9)
+    # On the other symbols it is a smaller ball about the center rescaled.
+    rest = np.r_[0, center[1:]] / center[1:].sum()
+    angle = np.arccos((1 - 0.1**2) / np.sqrt(center[1:].sum()))
+    rival = np.r_[0, center[:0:-1]] / center[1:].sum()
+    expected = -np.log(np.cos(np.arccos(np.sqrt(rest * rival).sum()) - angle))
+    assert ta.hardest_pair(scheme, ball, ta.Point(rival)).distance_lower == pytest.approx(expected, rel=1e-3)
+
+
+def test_support_of_a_sliced_ellipsoid_far_from_the_origin():
+    signs = (-1.0) ** np.arange(120)
+    sliced = ta.Ellipsoid(1e3 * signs, 1) & ta.Polytope([np.ones(120)], [0])
+    region = only_region(sliced, ta.Gaussian(120, covariance=1), "it")
+    assert region.support(1 + 8e-13 * signs[None])[0] >= 8e-13 * 1e3 * 120 * 0.999
+
+
 def test_a_box_that_misses_a_ball_is_empty():
     both = ta.KLBall([0.5, 0.3, 0.2], 0.01) & ta.Box(lower=[0.6, 0, 0])
     with pytest.raises(ta.InputError, match="empty"):

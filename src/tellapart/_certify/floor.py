@@ -15,14 +15,22 @@ from tellapart._certify.lattice import LatticeLaw
 from tellapart._schemes.scheme import Scheme
 
 # Covers round-off, and a pair that a solver left a hair outside its sets.
-_MARGIN = 1e-6
+MARGIN = 1e-6
 
 
 class Floor:
     """`risks` are those allowed under `first` and under `second`."""
 
-    def __init__(self, scheme: Scheme, first: Floats, second: Floats, risks: tuple[float, float]) -> None:
-        self.scheme, self.risks = scheme, risks
+    def __init__(
+        self,
+        scheme: Scheme,
+        first: Floats,
+        second: Floats,
+        risks: tuple[float, float],
+        *,
+        surely_members: bool = False,
+    ) -> None:
+        self.scheme, self.risks, self.surely_members = scheme, risks, surely_members
         if scheme.least == 0:
             # A solver leaves a trace where a set allows nothing, and a zero only helps a test.
             first, second = first * (first > 1e-7 * second), second * (second > 1e-7 * first)
@@ -65,7 +73,7 @@ class Floor:
         """Positive when it is proved that no test meets both risks with this n."""
         alpha, beta = self.risks
         if self.scheme.least < 0:
-            return self._needed * (1 - 1e-12) - n * self.distance
+            return self._needed * (1 - (1e-12 if self.surely_members else MARGIN)) - n * self.distance
         if math.isinf(self.distance):
             return -1.0
         centre, reach = (math.log(alpha / beta) - n * self.drift) / self.step, 4 / self.step + 2
@@ -89,4 +97,4 @@ class Floor:
             if best > 0.05 or (reach <= 8 and 0 < at < len(thresholds) - 1):
                 break
             centre, reach = thresholds[at], reach / 8 if 0 < at < len(thresholds) - 1 else reach
-        return float(best - _MARGIN)
+        return float(best - MARGIN)

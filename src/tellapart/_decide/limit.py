@@ -5,10 +5,13 @@ import math
 import numpy as np
 
 from tellapart._base.arrays import Floats
-from tellapart._certify.floor import Floor
+from tellapart._certify.floor import MARGIN, Floor
 from tellapart._decide.arena import Arena, protected_region
 from tellapart._decide.sample_size import first_passing
+from tellapart._regions.box import BoxRegion
 from tellapart._regions.combined import BandedRegion
+from tellapart._regions.region import Region
+from tellapart._schemes.scheme import Scheme
 from tellapart._solve.pair import nearest_members
 
 _DUELS_TRIED = 3
@@ -25,8 +28,10 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float) 
     opposed = (problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).sum(axis=1) == 0
     difficulty = opposed * -np.log(risks[owners]).sum(axis=1) / arena.balancer.distances
     for at in np.argsort(-difficulty)[:_DUELS_TRIED]:
-        if opposed[at] and (pair := protected_pair(arena, int(at), pairs[at])) is not None:
-            floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]))
+        pair = protected_pair(arena, int(at), pairs[at]) if opposed[at] else None
+        if pair is not None and _within_supports(scheme, regions := _regions_of(arena, int(at)), pair):
+            boxes = all(isinstance(region, BoxRegion) for region in regions)  # points are clipped to those
+            floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]), surely_members=boxes)
             if least < n / 50 or floor.excess(least) > 0:
                 least = max(least, found) if (found := _search(floor, n)) <= n else least
     return least
@@ -40,17 +45,30 @@ def _search(floor: Floor, n: float) -> float:
     return ticks if floor.scheme.whole_n else float(f"{ticks - 1}e{digits}")
 
 
+def _regions_of(arena: Arena, at: int) -> list[Region]:
+    problem, duel = arena.problem, arena.duels[at]
+    seats = zip(duel.pieces, (-1, 1), duel.misses, strict=True)
+    return [protected_region(problem, problem.pieces[p], duel.scoring, sign, miss) for p, sign, miss in seats]
+
+
+def _within_supports(scheme: Scheme, regions: list[Region], pair: tuple[Floats, Floats]) -> bool:
+    """Whether neither point lies further towards the other than its region is proved to reach."""
+    weights, margin = scheme.weights(*pair), MARGIN * scheme.distance(*pair)
+    for region, point, sign in zip(regions, pair, (-1, 1), strict=True):
+        gains = sign * weights if scheme.least < 0 else np.expm1(sign * weights)
+        if gains @ point - region.support(gains[None])[0] > margin:
+            return False
+    return True
+
+
 def protected_pair(
     arena: Arena, at: int, known: tuple[Floats, Floats] | None
 ) -> tuple[Floats, Floats] | None:
     """The hardest pair of the regions that a duel protects."""
-    problem, duel = arena.problem, arena.duels[at]
+    problem = arena.problem
     if known is not None and not problem.training:
         return known
-    seats = zip(duel.pieces, (-1, 1), duel.misses, strict=True)
-    first, second = (
-        protected_region(problem, problem.pieces[p], duel.scoring, sign, miss) for p, sign, miss in seats
-    )
+    first, second = _regions_of(arena, at)
     if isinstance(first, BandedRegion) and isinstance(second, BandedRegion):
         # Both say nothing within a level of the score, so a pair may share out each level evenly.
         labels, count = first.labels, first.totals.size

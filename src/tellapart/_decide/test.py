@@ -180,8 +180,11 @@ class Test(Printable):
     def _assess(self, statistics: Floats, sizes: Floats, winners: Ints) -> dict[str, Any]:
         """The fields of `Decisions` that concern fit. Rows that repeat are assessed once."""
         table = np.column_stack([statistics, sizes])
-        table, firsts, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        p_values, fits, remarks, faults = self._assessor.assess(table[:, :-1], table[:, -1], winners[firsts])
+        as_bytes = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}")[:, 0]
+        _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+        p_values, fits, remarks, faults = self._assessor.assess(
+            statistics[firsts], sizes[firsts], winners[firsts]
+        )
         by_name = {name: row[which] for name, row in zip(self.names, p_values, strict=True)}
         return {"p_values": by_name, "fits": fits[which], "remark": remarks[which], "at_fault": faults[which]}
 

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 import polars as pl
@@ -47,30 +48,29 @@ class FrameSource:
         yield [row for row in self._top if row.line > request.after_line]
         if len(self._top) < HEAD_ROWS:
             return
-        before = HEAD_ROWS
-        try:
-            for before in range(HEAD_ROWS, self._frame.select(pl.len()).collect().item(), _STRETCH_ROWS):
-                stretch, result = self._frame.slice(before, _STRETCH_ROWS), None
-                if request.tally and not has_numbers(request):
+        for before in range(HEAD_ROWS, self._frame.select(pl.len()).collect().item(), _STRETCH_ROWS):
+            stretch, result = self._frame.slice(before, _STRETCH_ROWS), None
+            if request.tally and not has_numbers(request):
+                with suppress(*READER_ERRORS):  # reading in blocks finds where the damage is
                     result = quickly(as_block(tallied(stretch, request).collect(), request, before))
-                yield from _in_blocks(stretch, before, request, quickly) if result is None else [result]
+            yield from self._in_blocks(stretch, before, request, quickly) if result is None else [result]
+
+    def _in_blocks(
+        self, stretch: pl.LazyFrame, before: int, request: Request, quickly: Callable[[Block], Result | None]
+    ) -> Iterator[Result | list[Row]]:
+        words = pl.col(pl.String).str.contains(MENTIONS_TOTAL)
+        try:
+            for frame in stretch.collect_batches(chunk_size=max(_BLOCK_CELLS // request.width, 1)):
+                totals = has_numbers(request) and any(column.any() for column in frame.select(words))
+                block = as_block(tallied(frame.lazy(), request).collect(), request, before)
+                if totals or (result := quickly(block)) is None:
+                    for at in range(0, frame.height, 10_000):
+                        yield _rows(frame.slice(at, 10_000), before + at)
+                else:
+                    yield result
+                before += frame.height
         except READER_ERRORS:
             raise InputError(f"{self._name} is damaged after row {before:,}: save it again.") from None
-
-
-def _in_blocks(
-    stretch: pl.LazyFrame, before: int, request: Request, quickly: Callable[[Block], Result | None]
-) -> Iterator[Result | list[Row]]:
-    words = pl.col(pl.String).str.contains(MENTIONS_TOTAL)
-    for frame in stretch.collect_batches(chunk_size=max(_BLOCK_CELLS // request.width, 1)):
-        totals = has_numbers(request) and any(column.any() for column in frame.select(words))
-        block = as_block(tallied(frame.lazy(), request).collect(), request, before)
-        if totals or (result := quickly(block)) is None:
-            for at in range(0, frame.height, 10_000):
-                yield _rows(frame.slice(at, 10_000), before + at)
-        else:
-            yield result
-        before += frame.height
 
 
 def open_parquet(name: str, file: BinaryIO) -> FrameSource:

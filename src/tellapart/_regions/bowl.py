@@ -39,6 +39,10 @@ class Bowl(ABC):
     def give(self, x: Floats) -> Floats:
         """1/φ″(x)."""
 
+    def suits(self, upper: Floats) -> bool:
+        """Whether slopes stay within the range of floating point under these upper bounds."""
+        return True
+
 
 class QuadraticBowl(Bowl):
     def __init__(self, center: Floats, radius: float, variances: Floats) -> None:
@@ -69,7 +73,9 @@ class DivergenceBowl(Bowl):
 
     def height(self, x: Floats) -> Floats:
         if self.power == 2:
-            return np.asarray(2 * ((np.sqrt(x) - np.sqrt(self.center)) ** 2).sum(axis=-1))
+            return np.asarray(
+                2 * (((x - self.center) / (np.sqrt(x) + np.sqrt(self.center))) ** 2).sum(axis=-1)
+            )
         first, second = (self.center, x + TINY) if self.power else (x + TINY, self.center)
         gaps = first - second
         logs = np.copysign(np.log1p(np.abs(gaps) / np.minimum(first, second)), gaps)
@@ -86,6 +92,9 @@ class DivergenceBowl(Bowl):
 
     def give(self, x: Floats) -> Floats:
         return x * (x / self.center) ** (1 / self.power) if self.power else x
+
+    def suits(self, upper: Floats) -> bool:
+        return bool(self.slopes(np.maximum(upper, 0.0)).min() > -1e5)
 
 
 def best_multipliers(used: Callable[[Floats], Floats], guess: Floats, tolerance: float) -> Floats:

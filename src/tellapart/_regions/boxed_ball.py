@@ -118,16 +118,12 @@ class BoxedBall(Region):
             self.ball, self._frame, directions, np.clip(pulls, price * self._least, price * self._most)
         )
 
-    def _toward(self, inside: Floats, target: Floats, share: float = 1.0) -> Floats:
-        """`share` of the way from a member to a point of the box, or to where convexity keeps it a member."""
-        start, end = self._bowl.height(np.array([inside, target]))
-        if end > self._bowl.budget:
-            share *= max(self._bowl.budget - start, 0.0) / max(end - start, 1e-300)
-        return inside + share * (target - inside)
+    def fill(self, point: Floats) -> float:
+        return self.ball.fill(point)
 
     def farthest(self, direction: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self._toward(self.member, self._split(direction[None], 1e-9)[1][0])
+            return self.inward(self._split(direction[None], 1e-9)[1][0])
 
     @cached_property
     def _inside(self) -> Floats | None:
@@ -136,7 +132,7 @@ class BoxedBall(Region):
         off_sum = self._frame.sums_to_one and not abs(lowest.sum() - 1) < 1e-12
         if off_sum or not self._bowl.height(lowest) <= self._bowl.budget:
             return None
-        return self._toward(lowest, self._frame.member, 0.1)
+        return lowest + 0.1 * (self.inward(self._frame.member, lowest) - lowest)
 
     @cached_property
     def member(self) -> Floats:

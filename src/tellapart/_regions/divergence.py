@@ -102,11 +102,16 @@ class DivergenceRegion(Region):
         return self.center
 
     @cached_property
+    def _bowl(self) -> Bowl:
+        return DivergenceBowl(self.center, 4 * self.radius**2 if self.power == 2 else self.radius, self.power)
+
+    @cached_property
     def bowl(self) -> Bowl | None:
         """Mass that moves to a symbol that the center lacks has a cost with no curvature."""
-        if self.power and not self.center.all():
-            return None
-        return DivergenceBowl(self.center, 4 * self.radius**2 if self.power == 2 else self.radius, self.power)
+        return None if self.power and not self.center.all() else self._bowl
+
+    def fill(self, point: Floats) -> float:
+        return float(self._bowl.height(point)) / self._bowl.budget
 
     def linear_form(self) -> LinearForm | None:
         simplex = SimplexBox(self.lower, self.upper)

@@ -36,18 +36,21 @@ class EllipsoidRegion(Region):
         ones, missing = np.ones(self.size), 1 - self.center.sum()
         pull = self.shape.times(ones)
         level = direction - direction @ pull / pull.sum()
-        room = max(self.radius**2 - missing**2 / pull.sum(), 1e-200)
+        room = max(self.radius * self.radius - missing**2 / pull.sum(), 1e-200)
         return np.asarray(level + missing / pull.sum() * math.sqrt(self.shape.quadratic(level) / room))
 
     @cached_property
     def member(self) -> Floats:
         return self.center
 
+    def fill(self, point: Floats) -> float:
+        return float(np.linalg.norm(self.shape.whiten(point - self.center))) / self.radius
+
     @cached_property
     def bowl(self) -> Bowl | None:
-        return (
-            QuadraticBowl(self.center, self.radius, self.shape.variances) if self.shape.is_diagonal else None
-        )
+        if not self.shape.is_diagonal or not 1e-100 < self.radius < 1e100:
+            return None
+        return QuadraticBowl(self.center, self.radius, self.shape.variances)
 
     def linear_form(self) -> LinearForm:
         if self.bowl:
@@ -55,7 +58,7 @@ class EllipsoidRegion(Region):
             return replace(form, start=self.center).within(self.bowl)
         ones = np.ones(self.size)
         unit = LinearForm.of_box(-ones, ones, sums_to_one=False).within(QuadraticBowl(0 * ones, 1.0, ones))
-        return unit.mapped(self.shape.root * self.radius, self.center)
+        return unit.mapped(self.shape.colour(np.eye(self.size)).T * self.radius, self.center)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         ball = program.variables(self.size, *((-1.0, 1.0) if factor is None else ()))

@@ -24,6 +24,9 @@ class Intersection(Region):
         super().__init__(around.lower, around.upper)
         self.first, self.second = first, second
 
+    def fill(self, point: Floats) -> float:
+        return max(self.first.fill(point), self.second.fill(point))
+
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
         self.first.constrain(program, x, factor)
         self.second.constrain(program, x, factor)
@@ -52,6 +55,9 @@ class SlicedBall(PricedRegion):
     def __init__(self, ball: Region, polytope: PolytopeRegion) -> None:
         super().__init__(ball.lower, ball.upper)
         self.ball, self.polytope = ball, polytope
+
+    def fill(self, point: Floats) -> float:
+        return self.ball.fill(point)
 
     def support_given(self, directions: Floats, prices: Floats) -> Floats:
         return self.polytope.priced_support(directions, prices, self.ball)
@@ -95,7 +101,7 @@ def _within(ball: Region, box: BoxRegion) -> Region | None:
         return ball.within(box)
     if isinstance(ball, BoxedBall):
         return _within(ball.ball, _both_boxes(ball.box, box))
-    return BoxedBall(ball, ball.bowl, box) if ball.bowl else None
+    return BoxedBall(ball, ball.bowl, box) if ball.bowl and ball.bowl.suits(box.upper) else None
 
 
 def _both_flat(first: Flat, second: Flat) -> Region:

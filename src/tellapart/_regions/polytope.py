@@ -95,11 +95,11 @@ class PolytopeRegion(PricedRegion):
         left = directions - prices @ self.rows
         error = (len(prices) + 2) * EPS * (np.abs(directions) + np.abs(prices) @ abs(self.rows))
         slack = len(prices) * EPS * np.abs(prices) @ np.abs(self.limits)
-        if self.lower.min() >= 0:
+        if base.lower.min() >= 0:
             return np.asarray(base.support_given(left + error, others) + prices @ self.limits + slack)
-        unbounded = np.isinf(self.upper - self.lower)
+        unbounded = np.isinf(base.upper - base.lower)
         left[unbounded & (np.abs(left) <= ROUND_OFF * np.abs(directions))] = 0.0
-        slack = slack + error @ np.nan_to_num([np.abs(self.lower), np.abs(self.upper)], posinf=0.0).max(
+        slack = slack + error @ np.nan_to_num([np.abs(base.lower), np.abs(base.upper)], posinf=0.0).max(
             axis=0
         )
         return np.asarray(base.support_given(left, others) + prices @ self.limits + slack)

@@ -119,6 +119,22 @@ class Region(ABC):
             raise EmptyRegion("its constraints contradict each other")
         raise SolverError("A set is so thin, or so badly scaled, that no member of it could be found.")
 
+    def fill(self, point: Floats) -> float:
+        """For a ball: the share of its radius that a point takes. It is convex, and at most 1 for members."""
+        return 0.0
+
+    def inward(self, point: Floats, inside: Floats | None = None) -> Floats:
+        """A solver's point, drawn towards a member until it is in the ball. A solver can miss a tiny one."""
+        if (end := self.fill(point)) <= 1 + 1e-8:
+            return point
+        inside = self.member if inside is None else inside
+        start = self.fill(inside)
+        return (
+            inside + (point - inside) * ((1 - start) / (end - start))
+            if start < 1 and end < np.inf
+            else inside
+        )
+
     def contains(self, point: Floats, tolerance: float = 1e-8) -> bool:
         """Whether a member is within `tolerance` of the point, relative to the point's size."""
         from tellapart._conic.solver import Solver

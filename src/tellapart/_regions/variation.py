@@ -73,6 +73,9 @@ class VariationRegion(Region):
             return self.best_response(self.box.member)
         return self.center + (1 / self.size - self.center) * (self.radius / 64)
 
+    def fill(self, point: Floats) -> float:
+        return float(np.maximum(point - self.center, 0.0).sum()) / max(self.radius, TINY)
+
     def linear_form(self) -> LinearForm:
         """The variables are what each entry gains, and then what it loses."""
         widths = np.maximum(np.r_[self.upper - self.center, self.center - self.lower], 0.0)

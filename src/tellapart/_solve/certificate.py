@@ -56,6 +56,11 @@ class Search:
             agree or (self.distance == 0 >= self.proved) or self.distance == math.inf
         )
 
+    def offer_solved(self, proposal: Proposal) -> bool:
+        """`offer`, for points that meet the constraints only to a solver's tolerance."""
+        first, second = self.first.inward(proposal.first), self.second.inward(proposal.second)
+        return self.offer(Proposal(first, second, proposal.weights, proposal.supports))
+
     def offer(self, proposal: Proposal) -> bool:
         """Certify a proposal, keep what is better in it, and say whether the search is over."""
         scheme, first, second = self.scheme, proposal.first, proposal.second

@@ -61,7 +61,7 @@ def _counting(search: Search) -> None:
             else region.support
             for region, x, rows in ((first, p, slice(split)), (second, q, slice(split, cones.start)))
         ]
-        if search.offer(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
+        if search.offer_solved(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
             return
         if any(isinstance(support, partial) for support in supports):
             search.certify(weights)
@@ -115,7 +115,7 @@ def _gaussian(search: Search, scheme: Gaussian) -> None:
             continue
         pair = [np.clip(found.point[x], r.lower, r.upper) for x, r in ((p, search.first), (q, search.second))]
         weights = 2 * solver.repaired(nothing, found.multipliers)[link]
-        if search.offer(Proposal(pair[0], pair[1], weights)):
+        if search.offer_solved(Proposal(pair[0], pair[1], weights)):
             return
         typical = np.abs(weights) * np.sqrt(spread.variances)
         search.certify(np.where(typical > 1e-9 * typical.max(), weights, 0.0))

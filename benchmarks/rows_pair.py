@@ -179,6 +179,25 @@ def background_and_source(rng, size, folder):
     return Job(ours, with_each_solver(distance, scheme, quiet, loud), near)
 
 
+def capped_rates(rng, size, folder):
+    """Two polytopes of Poisson rates, each with a cap on its total."""
+    scheme, (p, q) = ta.Poisson(size), centers(rng, size) * size
+    toward = (q - p) / (q + p)
+    systems = [
+        (
+            np.array([sign * toward, np.ones(size)]),
+            np.array([sign * toward @ (0.75 * a + 0.25 * b), 2 * size]),
+        )
+        for sign, a, b in ((1, p, q), (-1, q, p))
+    ]
+    constraints = [lambda x, rows=rows, limits=limits: [rows @ x <= limits] for rows, limits in systems]
+    return Job(
+        lambda: ta.hardest_pair(scheme, *(ta.Polytope(*system) for system in systems)).distance_lower,
+        with_each_solver(distance, scheme, *constraints),
+        near,
+    )
+
+
 SIMPLE = {"boxes": box, "total variation": variation, "contamination": contaminated}
 BALLS = {"KL balls": kl, "reverse KL balls": reverse_kl, "Hellinger balls": hellinger}
 ROWS = [
@@ -194,6 +213,7 @@ ROWS = [
     Row("pair: polytopes, 3 rows", discrete(polytope(3)), 100),
     Row("pair: polytopes, 3 rows", discrete(polytope(3)), 10_000, grows=True),
     Row("pair: dense polytopes, 100 rows", discrete(polytope(100)), 1000),
+    Row("pair: polytopes of Poisson rates", capped_rates, 1000),
     Row("pair: hulls of 20 points", discrete(hull), 1000, grows=True),
     Row("pair: Gaussian images of boxes, 600 unknowns", images(0), 2000, bar=30, grows=True),
     Row("pair: ill-conditioned images, 180 unknowns", images(0.05), 600),

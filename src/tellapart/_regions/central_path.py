@@ -47,10 +47,14 @@ class Gain(Objective):
 
 
 def _start(form: LinearForm, sums: Floats) -> Floats:
-    """Strictly within the bounds, with a total of 1 over each row of `sums`."""
+    """Strictly within the bounds, with a total of 1 over each row of `sums`, and below any cap on a sum."""
     low = np.where(np.isfinite(form.lower), form.lower, np.minimum(form.upper, 1.0) - 2)
     width = np.where(np.isfinite(form.upper), form.upper, np.maximum(low, -1.0) * 2 + 2 + np.abs(low)) - low
     share = np.full(len(low), 0.5)
+    caps = (form.is_equality == 0) & (form.rows.min(axis=1, initial=0.0) == 0)
+    for row, limit in zip(form.rows[caps], form.limits[caps], strict=True):
+        if limit > row @ low:
+            np.minimum(share, 0.5 * (limit - row @ low) / (row @ width), out=share, where=row > 0)
     for row in sums:
         share[row == 1] = min(max((1 - row @ low) / (row @ width), 1e-3 / len(low)), 0.99)
     return np.where(np.isnan(form.start), low + share * width, form.start)

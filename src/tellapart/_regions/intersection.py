@@ -49,25 +49,25 @@ class BoxedEllipsoid(Intersection):
         return float(split_support(ellipsoid, frame, direction[None], part[None])[0]), member
 
 
-class SlicedBall(PricedRegion):
-    """A ball that lies within a polytope's box, cut by the polytope's rows."""
+class Sliced(PricedRegion):
+    """A region with a closed form, cut by a polytope's rows. The cut region meets the polytope's bounds."""
 
-    def __init__(self, ball: Region, polytope: PolytopeRegion) -> None:
-        super().__init__(ball.lower, ball.upper)
-        self.ball, self.polytope = ball, polytope
+    def __init__(self, base: Region, polytope: PolytopeRegion) -> None:
+        super().__init__(np.maximum(base.lower, polytope.lower), np.minimum(base.upper, polytope.upper))
+        self.base, self.polytope = base, polytope
 
     def fill(self, point: Floats) -> float:
-        return self.ball.fill(point)
+        return self.base.fill(point)
 
     def support_given(self, directions: Floats, prices: Floats) -> Floats:
-        return self.polytope.priced_support(directions, prices, self.ball)
+        return self.polytope.priced_support(directions, prices, self.base)
 
     def linear_form(self) -> LinearForm | None:
-        form = self.ball.linear_form()
+        form = self.base.linear_form()
         return form and self.polytope.cut_form(form)
 
     def constrain(self, program: Program, x: Ints, factor: int | None = None) -> None:
-        self.ball.constrain(program, x, factor)
+        self.base.constrain(program, x, factor)
         self.polytope.constrain_rows(program, x, factor)
 
 
@@ -78,13 +78,22 @@ def intersect(first: Region, second: Region) -> Region:
     for ball, flat in ((first, second), (second, first)):
         if not isinstance(flat, Flat):
             continue
-        if isinstance(ball, SlicedBall):
-            return intersect(ball.ball, _both_flat(ball.polytope, flat))
+        if isinstance(ball, Sliced):
+            return intersect(ball.base, _both_flat(ball.polytope, flat))
         if boxed := _within(ball, _box_of(flat)):
-            return SlicedBall(boxed, flat) if isinstance(flat, PolytopeRegion) else boxed
+            return Sliced(boxed, flat) if isinstance(flat, PolytopeRegion) else boxed
         if isinstance(ball, EllipsoidRegion) and isinstance(flat, BoxRegion):
             return BoxedEllipsoid(ball, flat)
+        if ball.closed_form and isinstance(flat, SimplexBox) and _only_the_sum_binds(ball, flat):
+            ones = np.ones((1, flat.size))
+            return Sliced(
+                ball, PolytopeRegion(BoxRegion(flat.lower, flat.upper), ones, np.ones(1), np.ones(1, bool))
+            )
     return Intersection(first, second)
+
+
+def _only_the_sum_binds(region: Region, box: BoxRegion) -> bool:
+    return bool((region.lower >= box.lower).all() and (np.minimum(region.upper, 1.0) <= box.upper).all())
 
 
 def _box_of(flat: Flat) -> BoxRegion:

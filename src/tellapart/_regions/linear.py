@@ -60,10 +60,13 @@ class LinearForm:
         return found
 
     @property
+    def _is_identity(self) -> bool:
+        return len(self.parts) == 1 and isinstance(self.parts[0], float) and self.parts[0] == 1
+
+    @property
     def is_plain(self) -> bool:
         """Whether x is z itself."""
-        part = self.parts[0] if len(self.parts) == 1 else None
-        return isinstance(part, float) and part == 1 and not self.offset.any()
+        return self._is_identity and not self.offset.any()
 
     @property
     def dense_matrix(self) -> Floats:
@@ -90,6 +93,8 @@ class LinearForm:
 
     def pulled_back(self, directions: Floats) -> Floats:
         """Directions of x, as directions of z."""
+        if self._is_identity:
+            return directions
         pulled = [directions * part if isinstance(part, float) else directions @ part for part in self.parts]
         return pulled[0] if len(pulled) == 1 else np.concatenate([directions[..., :0], *pulled], axis=-1)
 
@@ -101,7 +106,7 @@ class LinearForm:
         """With these rows on z, before its own."""
         return replace(
             self,
-            rows=np.vstack([rows, self.rows]),
+            rows=np.concatenate([rows, self.rows]),
             limits=np.concatenate([limits, self.limits]),
             is_equality=np.concatenate([is_equality, self.is_equality]),
             curved=tuple(each._replace(row=each.row + len(rows)) for each in self.curved),

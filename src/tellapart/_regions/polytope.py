@@ -50,11 +50,13 @@ def cut(box: BoxRegion, rows: Any, limits: Floats, is_equality: Bools) -> Region
         np.maximum.at(lower, at[floors], ends[floors])
     # a + b ≤ 0 rules both out, as does c + d ≥ 1 for the other symbols. A solver would only approach that.
     if lower.min() >= 0 and (box.sums_to_one or not limits.all()):
-        least, most = (np.ravel(_dense(ends)) for ends in (rows.min(axis=1), rows.max(axis=1)))
+        least, most = (_dense(ends).ravel() for ends in (rows.min(axis=1), rows.max(axis=1)))
         pinned = ((least == limits) | (is_equality & (most == limits))) & (box.sums_to_one | (limits == 0))
-        for row in np.flatnonzero(pinned & (entries > 1)):
+        for row in (pinned & (entries > 1)).nonzero()[0]:
             upper[_dense(rows[[row]])[0] != limits[row]] = 0.0
-    box, kept = type(box)(lower, upper), entries > 1
+    if single.any() or (upper != box.upper).any():
+        box = type(box)(lower, upper)
+    kept = entries > 1
     return PolytopeRegion(box, rows[kept], limits[kept], is_equality[kept]) if kept.any() else box
 
 

@@ -34,6 +34,8 @@ def _counting(search: Search) -> None:
     first, second, size = search.first, search.second, search.scheme.size
     both = first.allowed & second.allowed
     sizes, gap, value = None, 0.3, 0.0
+    # Another digit costs a ball several steps, but a polytope only one, and it may save a second round.
+    share = 5e-4 if any(side.smooth or side.searches for side in (first, second)) else 5e-5
     for _ in range(_ROUNDS):
         program = Program()
         p, split = first.declare(program), program.rows
@@ -46,7 +48,7 @@ def _counting(search: Search) -> None:
             sizes = variable_sizes(*program.assembled())
             sizes[terms] = np.maximum(sizes[p], sizes[q])[both]
         solver = Solver(program, sizes)
-        found = solver.maximise(gains, size=value, tolerance=1e-11 if value else search.tolerance / 2000)
+        found = solver.maximise(gains, size=value, tolerance=1e-11 if value else search.tolerance * share)
         if found.point is None:
             return
         pair = [np.clip(found.point[x], side.lower, side.upper) for x, side in ((p, first), (q, second))]

@@ -79,13 +79,14 @@ class Curvature(Objective):
 
         def solve(rows: Floats) -> Floats:
             own = rows[:, local].reshape(len(rows), len(give), size)
-            square = np.add.reduce(own * lever, 1) * kept
+            square, alone = np.einsum("mkn,kn->mn", own, lever * kept), give * own
             if not self._matrices:
-                return np.asarray(give * own - lever * square[:, None]).reshape(rows.shape)
+                alone -= lever * square[:, None]
+                return np.asarray(alone).reshape(rows.shape)
             found = np.empty_like(rows)
             found[:, ~self._local] = dense = solve_dense(rows[:, ~self._local] - square @ columns)
             square += dense @ columns.T * kept
-            found[:, local] = (give * own - lever * square[:, None]).reshape(len(rows), give.size)
+            found[:, local] = (alone - lever * square[:, None]).reshape(len(rows), give.size)
             return found
 
         return solve

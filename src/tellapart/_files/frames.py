@@ -50,7 +50,8 @@ def tallied(frame: pl.LazyFrame, request: Request, *checks: pl.Expr) -> pl.LazyF
     """The requested columns, named by position. Rows of names alone are counted, where that is allowed."""
     wanted = list(dict.fromkeys(str(field.column) for field in request.fields))
     if request.tally and not has_numbers(request):
-        return frame.group_by(*wanted, *checks, maintain_order=len(wanted) > 1).len("repeats")
+        groups = frame.group_by(*wanted, maintain_order=len(wanted) > 1)
+        return groups.agg(pl.len().alias("repeats"), *(check.any() for check in checks))
     return frame.select(*wanted, *checks)
 
 

@@ -23,7 +23,8 @@ _ENTRIES_AT_ONCE = 50_000
 
 def split_support(ball: Region, box: BoxRegion, directions: Floats, part: Floats) -> Floats:
     """The ball's support at `part` plus the box's at the rest, rounded up. The box must be bounded."""
-    part[~(np.abs(part) < 1e150).all(axis=1)] = 0.0
+    sizes = np.abs(part).max(axis=1)
+    part[~((sizes > 1e-100) & (sizes < 1e100))] = 0.0  # an ellipsoid squares it
     rest = directions - part
     if box.lower.min() >= 0:
         rest, slack = rest + 2 * EPS * np.abs(rest), np.zeros(1)

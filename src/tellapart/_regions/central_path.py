@@ -23,6 +23,11 @@ class Objective(ABC):
 
     boldness = 0.995
 
+    @property
+    def typical(self) -> float:
+        """A size for the first duality gap, where the start shows none."""
+        return 0.02
+
     @abstractmethod
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         """Move to z, which is `length` of a Newton step away, and give the value's size and the gradient."""
@@ -101,7 +106,7 @@ def central_path(form: LinearForm, objective: Objective, tolerance: float) -> It
     (slacks, duals), (widening, shift) = positive, change
     slacks[:] = np.concatenate([(z - form.lower)[floors], (form.upper - z)[caps], room])
     value, gradient = objective.at(z)
-    duals[:] = max(value, float(np.abs(gradient) @ np.abs(z)), 0.02) / count / slacks
+    duals[:] = max(value, float(np.abs(gradient) @ np.abs(z)), objective.typical) / count / slacks
     for row, _, bowl in form.curved:
         # A bowl stands for a bound on each entry, and is priced to match.
         at = own + np.searchsorted(loose, row)
@@ -113,8 +118,8 @@ def central_path(form: LinearForm, objective: Objective, tolerance: float) -> It
         prices[loose] = duals[own:]
         excess, gap = rows.dot(z) - limits, float(slacks.dot(duals))
         if step and gap < max(tolerance * value / 2, 1e-22):
-            missed = excess + sums_by(loose, slacks[own:], len(rows))
-            if (np.abs(missed) <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(limits))).all():
+            missed = np.where(form.is_equality, np.abs(excess), excess)
+            if (missed <= 1e-10 * (magnitudes @ np.abs(z) + np.abs(limits))).all():
                 yield z, prices.copy()
             if not gap > 1e-6 * tolerance * value + 1e-24 and (len(slacks) or step > 3):
                 return

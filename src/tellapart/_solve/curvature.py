@@ -115,6 +115,10 @@ class Hellinger(Curvature):
     _mass: Floats
     _lag: Floats
 
+    @property
+    def typical(self) -> float:
+        return 0.1 * float(self._members.sum()) or 0.02
+
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         members = self.pair(z)
         if length:

@@ -1,6 +1,7 @@
 """The decorator of compiled kernels. Importing this loads Numba, so only kernel modules do.
 
-Numba's cache does not notice an edit to a callee in another file: keep a kernel beside those it calls.
+Numba's cache does not notice an edit to a callee in another file. So keep a kernel beside those it calls, and
+after editing an intrinsic, touch the files that use it.
 """
 
 from collections.abc import Callable

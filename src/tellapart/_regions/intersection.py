@@ -50,7 +50,7 @@ class BoxedEllipsoid(Intersection):
 
 
 class Sliced(PricedRegion):
-    """A region with a closed form, cut by a polytope's rows. The cut region meets the polytope's bounds."""
+    """A region with a closed form, cut by a polytope's rows. The two already imply the polytope's bounds."""
 
     def __init__(self, base: Region, polytope: PolytopeRegion) -> None:
         super().__init__(np.maximum(base.lower, polytope.lower), np.minimum(base.upper, polytope.upper))

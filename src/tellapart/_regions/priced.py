@@ -26,9 +26,7 @@ class PricedRegion(Region):
             with np.errstate(all="ignore"):
                 for z, prices in central_path(form, Gain(form.pulled_back(direction / scale)), 2e-9):
                     bound, member = self.support_given(direction[None], prices * scale)[0], form.point(z)
-                    if (
-                        abs(bound - direction @ member)
-                        <= 1e-8 * np.abs(direction) @ np.abs(member) + 1e-15 * scale
-                    ):
+                    room = 1e-8 * np.abs(direction) @ np.abs(member) + 1e-15 * scale
+                    if abs(bound - direction @ member) <= room:
                         return float(bound), member
         return super()._maximise(direction)

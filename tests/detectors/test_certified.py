@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from detectors.oracles import LOSS, separated_problem, worst_mean
 from detectors.sizes import sizes_of
+from enumeration import every_count_vector
 from random_sets import members
 from scipy.stats import multinomial, norm, poisson
 
@@ -34,8 +35,7 @@ def test_discrete_risks_hold_by_enumeration(kind, loss, method):
         "b": [pair.second, *members(rng, scheme, second, gap, 2)],
     }
     for n in (1, 7, 30):
-        counts = np.indices([n + 1] * 3).reshape(3, -1).T
-        counts = np.column_stack([counts, n - counts.sum(axis=1)])[counts.sum(axis=1) <= n]
+        counts = every_count_vector(4, n)
         verdicts = test.decide_many(counts).hypothesis
         for name, parameters in truths.items():
             worst = max(multinomial.pmf(counts, n, p) @ (verdicts != name) for p in parameters)

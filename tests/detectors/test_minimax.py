@@ -149,7 +149,7 @@ def test_bad_input(scheme, first, options, message):
         ta.minimax_detector(scheme, first, ta.Point([0.2, 0.3, 0.5]), **options)
 
 
-@pytest.mark.parametrize("loss", ["logistic", "squared"])
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "squared"])
 def test_hulls_of_many_symbols_agree_with_the_same_sets_as_images(loss):
     points = np.random.default_rng(0).dirichlet(np.full(150, 2.0), (2, 4))
     hulls = [ta.Hull(side) for side in points]

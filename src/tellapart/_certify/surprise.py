@@ -153,6 +153,8 @@ class Surprise:
         """How many deviations each entry is above the nearest member."""
         estimate = statistic / n
         nearest = self._nearest(estimate)[0]
-        gaussian = isinstance(self.scheme, Gaussian) and self.scheme
-        variances = gaussian.spread.variances if gaussian else (nearest + estimate) / 2 + 1e-9 / n
+        if isinstance(self.scheme, Gaussian):
+            variances = self.scheme.spread.variances
+        else:
+            variances = (nearest + estimate) / 2 + 1e-9 / n
         return np.asarray((estimate - nearest) * np.sqrt(n / variances))

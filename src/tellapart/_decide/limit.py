@@ -28,10 +28,15 @@ def floor_of(arena: Arena, pairs: list[tuple[Floats, Floats] | None], n: float) 
     opposed = (problem.close[owners[:, 0]] & problem.close[owners[:, 1]]).sum(axis=1) == 0
     difficulty = opposed * -np.log(risks[owners]).sum(axis=1) / arena.balancer.distances
     for at in np.argsort(-difficulty)[:_DUELS_TRIED]:
-        pair = protected_pair(arena, int(at), pairs[at]) if opposed[at] else None
-        if pair is not None and _within_supports(scheme, regions := _regions_of(arena, int(at)), pair):
+        if not opposed[at]:
+            continue
+        regions, pair = _regions_of(arena, int(at)), pairs[at]
+        if pair is None or problem.training:
+            pair = _hardest_pair(scheme, *regions)
+        if pair is not None and _within_supports(scheme, regions, pair):
             boxes = all(isinstance(region, BoxRegion) for region in regions)  # points are clipped to those
-            floor = Floor(scheme, *pair, (risks[owners[at, 0]], risks[owners[at, 1]]), surely_members=boxes)
+            allowed = risks[owners[at, 0]], risks[owners[at, 1]]
+            floor = Floor(scheme, pair[0], pair[1], allowed, surely_members=boxes)
             if least < n / 50 or floor.excess(least) > 0:
                 least = max(least, found) if (found := _search(floor, n)) <= n else least
     return least
@@ -61,20 +66,11 @@ def _within_supports(scheme: Scheme, regions: list[Region], pair: tuple[Floats, 
     return True
 
 
-def protected_pair(
-    arena: Arena, at: int, known: tuple[Floats, Floats] | None
-) -> tuple[Floats, Floats] | None:
-    """The hardest pair of the regions that a duel protects."""
-    problem = arena.problem
-    if known is not None and not problem.training:
-        return known
-    first, second = _regions_of(arena, at)
+def _hardest_pair(scheme: Scheme, first: Region, second: Region) -> tuple[Floats, Floats] | None:
     if isinstance(first, BandedRegion) and isinstance(second, BandedRegion):
         # Both say nothing within a level of the score, so a pair may share out each level evenly.
         labels, count = first.labels, first.totals.size
-        found = nearest_members(
-            type(problem.scheme)(count), first.totals, second.pooled(labels, count), 1e-4
-        ).pair
+        found = nearest_members(type(scheme)(count), first.totals, second.pooled(labels, count), 1e-4).pair
         shares = 1 / np.bincount(labels)[labels]
         return found and (found[0][labels] * shares, found[1][labels] * shares)
-    return nearest_members(problem.scheme, first, second, 1e-4).pair
+    return nearest_members(scheme, first, second, 1e-4).pair

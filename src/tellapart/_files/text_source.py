@@ -115,28 +115,32 @@ class TextSource:
         if request.tally:
             self._block_bytes = BLOCK_BYTES
 
-        def parsed(numbered: tuple[int, bytes]) -> tuple[bytes, Any]:
-            at, data = numbered
-            small = len(data) <= (SMALL_BYTES if at or len(self._first) > FIRST_BYTES * 0.9 else FIRST_BYTES)
-            return data, None if small else self._regular(data, request)
+        def parsed(block: tuple[bytes, bool]) -> tuple[bytes, bool, Any]:
+            data, large = block
+            return data, large, self._regular(data, request) if large else None
 
-        blocks = enumerate(chain([self._first[self._head_bytes :]], self._blocks))
         # Where nothing can end the reading early, the next blocks are parsed while this one is checked.
-        for data, regular in (in_order if request.tally else map)(parsed, blocks):
-            yield from self._halving(data, regular, request, quickly)
+        for data, large, regular in (in_order if request.tally else map)(parsed, self._body()):
+            yield from self._halving(data, regular, request, quickly) if large else [self._rows(_split(data))]
         if self._unfinished:
             raise self._unclosed(self._lines_read + 1)
 
+    def _body(self) -> Iterator[tuple[bytes, bool]]:
+        """Each block after the head, and whether it is large enough for Polars."""
+        first = self._first[self._head_bytes :]
+        yield first, len(self._first) > FIRST_BYTES * 0.9 and len(first) > SMALL_BYTES
+        for data in self._blocks:
+            yield data, len(data) > SMALL_BYTES
+
     def _regular(self, data: bytes, request: Request) -> Any:
-        """What Polars reads, or False if it cannot vouch for the block."""
         from tellapart._files.frames import regular_text
 
-        return regular_text(data, self.separator, request) or False
+        return regular_text(data, self.separator, request)
 
     def _halving(
         self, data: bytes, regular: Any, request: Request, quickly: Callable[[Block], Result | None]
     ) -> Iterator[Result | list[Row]]:
-        """`regular` is from `_regular`, or None for a block that is too small to be worth it."""
+        """`regular` is what Polars made of the block, or None if it cannot vouch for it."""
         if regular and not self._unfinished:
             from tellapart._files.frames import as_block
 
@@ -144,8 +148,9 @@ class TextSource:
                 self._lines_read += regular[1]
                 yield result
                 return
-        if regular is not None and len(data) > SMALL_BYTES and (middle := _last_break(data, len(data) // 2)):
+        if len(data) > SMALL_BYTES and (middle := _last_break(data, len(data) // 2)):
             for half in data[:middle], data[middle:]:
-                yield from self._halving(half, self._regular(half, request), request, quickly)
+                regular = None if self._unfinished else self._regular(half, request)
+                yield from self._halving(half, regular, request, quickly)
         else:
             yield self._rows(_split(data))

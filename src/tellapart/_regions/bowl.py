@@ -18,8 +18,6 @@ _LEAST_MULTIPLIER = 1e-40
 class Bowl(ABC):
     """Σ φ(x) ≤ budget, where each φ is 0 and flat at the center. Methods work along the last axis."""
 
-    sums_to_one = False
-
     def __init__(self, center: Floats, budget: float) -> None:
         self.center, self.budget = center, budget
 
@@ -64,8 +62,6 @@ class QuadraticBowl(Bowl):
 
 class DivergenceBowl(Bowl):
     """`power` is 0 for D(x‖center), 1 for D(center‖x), and 2 for four times Hellinger's distance squared."""
-
-    sums_to_one = True
 
     def __init__(self, center: Floats, budget: float, power: int) -> None:
         super().__init__(center + TINY, budget)

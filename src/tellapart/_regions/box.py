@@ -64,6 +64,10 @@ class BoxRegion(Region):
     def support(self, directions: Floats) -> Floats:
         return box_support(directions, self.lower, self.upper)
 
+    def narrowed_to(self, region: Region) -> "BoxRegion":
+        """The same kind of box, within a region's bounds too."""
+        return type(self)(np.maximum(self.lower, region.lower), np.minimum(self.upper, region.upper))
+
     def level(self, directions: Floats) -> Floats:
         """For each row, the value above which the farthest member is at its upper bound."""
         return np.zeros(len(directions))

@@ -12,7 +12,7 @@ import numpy as np
 from tellapart._base.arrays import EPS, Floats, Ints
 from tellapart._conic.program import Program
 from tellapart._regions.bowl import Bowl, best_multipliers
-from tellapart._regions.box import BoxRegion, SimplexBox
+from tellapart._regions.box import BoxRegion
 from tellapart._regions.linear import LinearForm
 from tellapart._regions.region import Region
 
@@ -23,8 +23,8 @@ _ENTRIES_AT_ONCE = 50_000
 
 def split_support(ball: Region, box: BoxRegion, directions: Floats, part: Floats) -> Floats:
     """The ball's support at `part` plus the box's at the rest, rounded up. The box must be bounded."""
-    sizes = np.abs(part).max(axis=1)
-    part[~((sizes > 1e-100) & (sizes < 1e100))] = 0.0  # an ellipsoid squares it
+    sizes = np.abs(part).max(axis=1, keepdims=True)
+    part = np.where((sizes > 1e-100) & (sizes < 1e100), part, 0.0)  # an ellipsoid squares it
     rest = directions - part
     if box.lower.min() >= 0:
         rest, slack = rest + 2 * EPS * np.abs(rest), np.zeros(1)
@@ -40,8 +40,7 @@ class BoxedBall(Region):
     closed_form = searches = True
 
     def __init__(self, ball: Region, bowl: Bowl, box: BoxRegion) -> None:
-        kind = SimplexBox if bowl.sums_to_one else type(box)
-        self._frame = kind(np.maximum(box.lower, ball.lower), np.minimum(box.upper, ball.upper))
+        self._frame = box.narrowed_to(ball)
         super().__init__(self._frame.lower, self._frame.upper)
         self.ball, self._bowl, self.box = ball, bowl, box
         self._least, self._most = bowl.slopes(self.lower), bowl.slopes(self.upper)
@@ -84,10 +83,10 @@ class BoxedBall(Region):
         scales = np.maximum(np.abs(pulls * reach).max(axis=1, keepdims=True), 1e-200)
         scales *= np.maximum(np.linalg.norm(pulls * reach / scales, axis=1, keepdims=True), 1.0) / (2 * room)
         pulls /= scales
-        multipliers, shifts = np.full(len(pulls), 1 / _STEEPEST), np.zeros(len(pulls))
-        slopes, x = self._fitted(pulls * _STEEPEST, shifts)
+        multipliers = np.full(len(pulls), 1 / _STEEPEST)
+        slopes, x = self._fitted(pulls * _STEEPEST, np.zeros(len(pulls)))
         if len(held := np.flatnonzero(bowl.height(x) > bowl.budget)):
-            pulls, shifts = pulls[held], np.zeros(len(held))
+            pulls, shifts, shares = pulls[held], np.zeros(len(held)), np.full(len(held), np.inf)
 
             def used(tried: Floats) -> Floats:
                 new = np.flatnonzero(tried != multipliers[held])
@@ -97,7 +96,6 @@ class BoxedBall(Region):
                 shares[new] = (bowl.height(x[rows]) - depth) / room
                 return shares
 
-            shares = np.full(len(held), np.inf)
             best_multipliers(used, np.ones(len(held)), tolerance)
         return slopes * (multipliers[:, None] * scales), x
 

@@ -37,11 +37,11 @@ class BoxedEllipsoid(Intersection):
 
     def __init__(self, ellipsoid: EllipsoidRegion, box: BoxRegion) -> None:
         super().__init__(box, ellipsoid)
-        self._ellipsoid, self._frame = ellipsoid, type(box)(self.lower, self.upper)
+        self._ellipsoid, self._frame = ellipsoid, box.narrowed_to(ellipsoid)
 
     def _maximise(self, direction: Floats) -> tuple[float, Floats | None]:
         ellipsoid, frame = self._ellipsoid, self._frame
-        part = ellipsoid.turned_to_sum_one(direction) if frame.sums_to_one else direction.copy()
+        part = ellipsoid.turned_to_sum_one(direction) if frame.sums_to_one else direction
         member = ellipsoid.farthest(part)
         within = ((self.lower <= member) & (member <= self.upper)).all()
         if not within or (frame.sums_to_one and abs(member.sum() - 1) > 1e-12):
@@ -101,8 +101,7 @@ def _box_of(flat: Flat) -> BoxRegion:
 
 
 def _both_boxes(first: BoxRegion, second: BoxRegion) -> BoxRegion:
-    kind = SimplexBox if first.sums_to_one or second.sums_to_one else BoxRegion
-    return kind(np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper))
+    return first.narrowed_to(second) if first.sums_to_one else second.narrowed_to(first)
 
 
 def _within(ball: Region, box: BoxRegion) -> Region | None:

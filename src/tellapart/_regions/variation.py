@@ -31,7 +31,7 @@ class VariationRegion(Region):
 
     def within(self, box: BoxRegion) -> "VariationRegion":
         """What the box forces on the center is spent first."""
-        box = type(box)(np.maximum(box.lower, self.lower), np.minimum(box.upper, self.upper))
+        box = box.narrowed_to(self)
         center = np.clip(self.center, box.lower, box.upper)
         forced = float(np.maximum(center - self.center, 0.0).sum())
         return VariationRegion(center, self.radius - forced + self.size * EPS, box)

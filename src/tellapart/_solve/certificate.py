@@ -49,6 +49,11 @@ class Search:
         self.offset = 0.0
 
     @property
+    def has_smooth_ball(self) -> bool:
+        """Alone, or within a box."""
+        return any(region.smooth or region.searches for region in (self.first, self.second))
+
+    @property
     def done(self) -> bool:
         """A pair that is nearer than the sets are proved to be lies outside them, and is no answer."""
         agree = self.distance * (1 - self.tolerance) <= self.proved <= self.distance * (1 + self.tolerance)
@@ -56,14 +61,10 @@ class Search:
             agree or (self.distance == 0 >= self.proved) or self.distance == math.inf
         )
 
-    def offer_solved(self, proposal: Proposal) -> bool:
-        """`offer`, for points that meet the constraints only to a solver's tolerance."""
-        first, second = self.first.inward(proposal.first), self.second.inward(proposal.second)
-        return self.offer(Proposal(first, second, proposal.weights, proposal.supports))
-
     def offer(self, proposal: Proposal) -> bool:
         """Certify a proposal, keep what is better in it, and say whether the search is over."""
-        scheme, first, second = self.scheme, proposal.first, proposal.second
+        scheme = self.scheme
+        first, second = self.first.inward(proposal.first), self.second.inward(proposal.second)
         distance = scheme.distance(first, second)
         if self.pair is None or distance < self.distance or self.distance < self.proved:
             self.pair, self.distance = (first, second), distance

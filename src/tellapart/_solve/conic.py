@@ -9,6 +9,7 @@ import numpy as np
 from tellapart._base.arrays import Floats, Ints
 from tellapart._conic.program import Program, each, require_hellinger
 from tellapart._conic.scaling import variable_sizes
+from tellapart._regions.region import Region
 from tellapart._schemes.gaussian import Gaussian
 from tellapart._solve.certificate import Proposal, Search
 from tellapart._solve.programs import drawn_in, require_whitened, weights_from
@@ -35,7 +36,7 @@ def _counting(search: Search) -> None:
     both = first.allowed & second.allowed
     sizes, gap, value = None, 0.3, 0.0
     # Another digit costs a ball several steps, but a polytope only one, and it may save a second round.
-    share = 5e-4 if any(side.smooth or side.searches for side in (first, second)) else 5e-5
+    share = 5e-4 if search.has_smooth_ball else 5e-5
     for _ in range(_ROUNDS):
         program = Program()
         p, split = first.declare(program), program.rows
@@ -59,13 +60,13 @@ def _counting(search: Search) -> None:
         # The multipliers of a region's own rows certify it, which spares a solve for each support.
         supports = [
             partial(_support_from, solver, x, 2 * found.multipliers, rows)
-            if region.searches or not region.closed_form
+            if _costly(region)
             else region.support
             for region, x, rows in ((first, p, slice(split)), (second, q, slice(split, cones.start)))
         ]
-        if search.offer_solved(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
+        if search.offer(Proposal(pair[0], pair[1], weights, (supports[0], supports[1]))):
             return
-        if any(isinstance(support, partial) for support in supports):
+        if _costly(first) or _costly(second):
             search.certify(weights)
         if search.done or _polish(search, weights):
             return
@@ -74,6 +75,10 @@ def _counting(search: Search) -> None:
         sizes = solver.resized(found.point)
         sizes[p] = sizes[q] = np.maximum(np.maximum(sizes[p], sizes[q]), min(value, pair[0].sum() / size))
         sizes[terms] = np.minimum(sizes[p][both] * gap**2, value)
+
+
+def _costly(region: Region) -> bool:
+    return region.searches or not region.closed_form
 
 
 def _support_from(solver: "Solver", x: Ints, multipliers: Floats, rows: slice, directions: Floats) -> Floats:
@@ -117,7 +122,7 @@ def _gaussian(search: Search, scheme: Gaussian) -> None:
             continue
         pair = [np.clip(found.point[x], r.lower, r.upper) for x, r in ((p, search.first), (q, search.second))]
         weights = 2 * solver.repaired(nothing, found.multipliers)[link]
-        if search.offer_solved(Proposal(pair[0], pair[1], weights)):
+        if search.offer(Proposal(pair[0], pair[1], weights)):
             return
         typical = np.abs(weights) * np.sqrt(spread.variances)
         search.certify(np.where(typical > 1e-9 * typical.max(), weights, 0.0))

@@ -117,7 +117,7 @@ class Hellinger(Curvature):
 
     @property
     def typical(self) -> float:
-        return 0.1 * float(self._members.sum()) or 0.02
+        return 0.1 * float(self._members.sum()) or super().typical
 
     def at(self, z: Floats, length: float = 0.0) -> tuple[float, Floats]:
         members = self.pair(z)
@@ -170,5 +170,6 @@ def curvature_of(scheme: Scheme, first: LinearForm, second: LinearForm) -> Curva
         found = Hellinger(first, second)
         if not (first.is_nonnegative and second.is_nonnegative):
             return None
-    fits = found.is_dense <= found.dense_unknowns <= min(_MOST_DENSE_UNKNOWNS, 1e8 / scheme.size)
-    return found if fits else None
+    if found.is_dense and not found.dense_unknowns:
+        return None  # two points
+    return found if found.dense_unknowns <= min(_MOST_DENSE_UNKNOWNS, 1e8 / scheme.size) else None

@@ -29,5 +29,5 @@ def interior(search: Search) -> None:
                 partial(region.support_given, prices=2 * own)
                 for region, own in ((search.first, prices[:rows]), (search.second, prices[rows:]))
             ]
-            if search.offer_solved(Proposal(pair[0], pair[1], curvature.weights, (supports[0], supports[1]))):
+            if search.offer(Proposal(pair[0], pair[1], curvature.weights, (supports[0], supports[1]))):
                 return

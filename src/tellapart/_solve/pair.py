@@ -62,8 +62,8 @@ def nearest_members(
     from tellapart._solve.conic import conic
     from tellapart._solve.interior import interior
 
-    balls = any(region.smooth or region.searches for region in (first, second))
-    small = scheme.size <= (_SMALL_BALLS if balls else _SMALL) and not (first.responds and second.responds)
+    most = _SMALL_BALLS if search.has_smooth_ball else _SMALL
+    small = scheme.size <= most and not (first.responds and second.responds)
     for solver in (conic, follow_weights, interior) if small else (follow_weights, interior, conic):
         solver(search)
         if search.done or (rough and search.distance < 1e-7):

@@ -64,7 +64,7 @@ def follow_weights(search: Search) -> None:
         close = np.linalg.norm((target - weights) * metric) <= search.tolerance**0.5 * np.linalg.norm(
             weights * metric
         )
-        if (close or turn == _TURNS - 1) and search.offer_solved(
+        if (close or turn == _TURNS - 1) and search.offer(
             Proposal(p, q, implied if any(responds) else weights)
         ):
             return

@@ -8,7 +8,6 @@ from tellapart._base.arrays import Array, Floats
 from tellapart._base.normal import log_normal_tail
 from tellapart._certify.sides import NormalSide
 from tellapart._training.rows import CAUTION, MEAN_SHARE, RowSample, window_means
-from tellapart._training.series import Series
 
 
 class MeasuredSide(NormalSide):
@@ -24,7 +23,7 @@ class MeasuredSide(NormalSide):
         self, mean: float, scores: Floats, samples: list[RowSample], miss: float, *, own: bool
     ) -> None:
         scheme = samples[0].scheme
-        measured = [(sample, Series(sample.held @ scores)) for sample in samples]
+        measured = [(sample, sample.scored(scores)) for sample in samples]
         self._suspect = [series for sample, series in measured if sample.contradicts_model(scores)]
         self.basis = "proved" if own and not self._suspect else "estimated"
         if scheme.covariance is None:

@@ -79,7 +79,7 @@ class RowSample(Sample):
         least = SIGNIFICANCE / len(self._channels)
         return np.array([series.wander * (series.independence < least) for series in self._channels])
 
-    def _score(self, weights: Floats) -> Series:
+    def scored(self, weights: Floats) -> Series:
         """The held-out rows' score. One bound asks for the same one several times."""
         if (latest := self._latest) is None or not np.array_equal(latest[0], weights):
             latest = self._latest = weights.copy(), Series(self.held @ weights)
@@ -87,11 +87,11 @@ class RowSample(Sample):
 
     def wander_of(self, weights: Floats) -> float:
         """Channels that wander may cancel in training and not later, so each also counts on its own."""
-        return max(self._score(weights).wander, float(weights**2 @ self.channel_wander))
+        return max(self.scored(weights).wander, float(weights**2 @ self.channel_wander))
 
     def contradicts_model(self, weights: Floats) -> bool:
         """Whether the rows, or their score, vary in a way that the scheme says they do not."""
-        series = self._score(weights)
+        series = self.scored(weights)
         too_wide = self.scheme.covariance is not None and series.exceeds(
             self.scheme.variance(weights, weights)
         )
@@ -99,7 +99,7 @@ class RowSample(Sample):
         return too_wide or correlated or not (series.is_independent and series.is_normal)
 
     def mean_bound(self, weights: Floats, miss: float) -> float:
-        series = self._score(weights)
+        series = self.scored(weights)
         if self.contradicts_model(weights):
             # A level that wanders may go as far again as it has gone.
             return series.mean + CAUTION * series.mean_error + 2 * math.sqrt(self.wander_of(weights))

@@ -8,7 +8,6 @@ import numpy as np
 
 from tellapart._base.arrays import Floats
 from tellapart._base.errors import InputError, SolverError
-from tellapart._decide.limit import protected_pair
 from tellapart._decide.test import Test
 from tellapart._solve.pair import nearest_members
 from tellapart.plots._canvas import check_test
@@ -42,13 +41,11 @@ class Rivals:
     @cached_property
     def pair(self) -> tuple[Floats, Floats]:
         """The hardest pair. For a learned set, its member rests on the training's estimate."""
-        arena = self.test._arena
-        if arena.problem.training:
-            # What a test protects is bounded only along its scores, so it is no picture of the data.
+        problem, found = self.test._arena.problem, self.test._pairs[self.at]
+        if found is None or problem.training:
+            # What a learned test protects is bounded only along its scores, so it is no picture of the data.
             first, second = (piece.region for piece in self._pieces)
-            found = nearest_members(arena.problem.working_scheme, first, second, 1e-4).pair
-        else:
-            found = protected_pair(arena, self.at, self.test._pairs[self.at])
+            found = nearest_members(problem.working_scheme, first, second, 1e-4).pair
         if found is None:
             raise SolverError("The hardest pair of these hypotheses could not be found.")
         least = self.test.scheme.least  # a solver may leave an entry a hair below it
